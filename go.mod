@@ -1,0 +1,3 @@
+module golanes
+
+go 1.26

@@ -1,0 +1,41 @@
+package scheduler
+
+import "math/bits"
+
+// lanes hands out the lowest free lane. It is a bitmap with a second level
+// over it, so that millions of lanes are no slower than ten.
+type lanes struct {
+	taken []uint64 // a bit for each lane
+	full  []uint64 // a bit for each word of taken
+	open  int      // no word of full before this one has a clear bit
+}
+
+func (l *lanes) take() int32 {
+	for l.open < len(l.full) && l.full[l.open] == ^uint64(0) {
+		l.open++
+	}
+	if l.open == len(l.full) {
+		l.full = append(l.full, 0)
+	}
+	word := l.open<<6 | bits.TrailingZeros64(^l.full[l.open])
+	if word == len(l.taken) {
+		l.taken = append(l.taken, 0)
+	}
+	bit := bits.TrailingZeros64(^l.taken[word])
+	l.taken[word] |= 1 << (bit & 63)
+	if l.taken[word] == ^uint64(0) {
+		l.full[l.open] |= 1 << (word & 63)
+	}
+	return int32(word<<6 | bit)
+}
+
+func (l *lanes) release(lane int32) {
+	word := int(lane >> 6)
+	l.taken[word] &^= 1 << (lane & 63)
+	l.full[word>>6] &^= 1 << (word & 63)
+	l.open = min(l.open, word>>6)
+}
+
+// fits reports whether weight may join what is used of limit. A weight above
+// the limit runs alone.
+func fits(used, weight, limit int64) bool { return used == 0 || used+weight <= limit }
