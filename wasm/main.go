@@ -1,0 +1,60 @@
+//go:build js && wasm
+
+// Command wasm exports the scheduler to JavaScript.
+//
+// An export must never block, sleep, print or recurse deeply: it would return
+// to JavaScript with the runtime half way through a switch.
+package main
+
+import (
+	"runtime"
+	"unsafe"
+
+	"golanes/wasm/batch"
+)
+
+// goschedEvery is how much work passes between turns for the collector, in
+// words of events. A call counts as callWords more.
+const (
+	goschedEvery = 4096
+	callWords    = 64
+)
+
+var (
+	server batch.Server
+	work   int
+)
+
+func main() { select {} }
+
+//go:wasmexport buffer
+func buffer() unsafe.Pointer { return unsafe.Pointer(&server.Buffer) }
+
+// cross serves one call. The host knows that it failed if the sequence number
+// does not come back: a dead Go runtime returns as if nothing had happened.
+//
+//go:wasmexport cross
+func cross(handle, call, sequence int32) {
+	defer lastWords()
+
+	// iter.Pull bypasses Go's scheduler, so without this the background
+	// collector would never run, and the heap would grow until Go died.
+	work += callWords + int(server.Buffer[batch.HeaderCount])
+	if work >= goschedEvery {
+		work = 0
+		runtime.Gosched()
+	}
+	server.Serve(handle, call)
+	server.Buffer[batch.HeaderSequence] = float64(sequence)
+}
+
+// lastWords stops a panic and prints its cause. The host never calls this
+// instance again, so printing can do no harm.
+func lastWords() {
+	switch cause := recover().(type) {
+	case error:
+		println(cause.Error())
+	case string:
+		println(cause)
+	}
+}
