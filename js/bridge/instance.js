@@ -1,0 +1,106 @@
+import { realPerformance, TextDecoder, TextEncoder } from '#host';
+import { BUFFER_WORDS, CALL_CLOSE, HEADER_COUNT, HEADER_SEQUENCE } from '../generated/format.js';
+import { defineGo } from '../generated/glue.js';
+import { Slots } from '../slots.js';
+
+/** @typedef {{ mem: WebAssembly.Memory, buffer(): number, cross(handle: number, call: number, sequence: number): void }} Exports */
+
+/** One running Go program, which serves every scheduler. */
+export class Instance {
+  /** @type {Error | undefined} Set once Go has died. */
+  crash;
+  #words = new Float64Array(0);
+  #exports = /** @type {Exports} */ ({});
+  #address = 0;
+  #sequence = 0;
+  #printed = '';
+  #go = new (defineGo(this.#privateGlobal()))();
+  /** @type {Slots<true>} */
+  #handles = new Slots();
+  #dropped = new FinalizationRegistry((/** @type {number} */ handle) => this.#close(handle));
+  #onCrash;
+
+  /** @param {() => void} onCrash */
+  constructor(onCrash) {
+    this.#onCrash = onCrash;
+    this.#go.exit = () => {};
+  }
+
+  /** @type {WebAssembly.Imports} */
+  get imports() {
+    return this.#go.importObject;
+  }
+
+  /** @param {WebAssembly.Instance} wasm */
+  boot(wasm) {
+    // If Go fails to start, the next line throws.
+    this.#go.run(wasm).catch(() => {});
+    this.#exports = /** @type {Exports} */ (wasm.exports);
+    // A pointer past 2 GiB comes back negative.
+    this.#address = this.#exports.buffer() >>> 0;
+    return this;
+  }
+
+  /** The buffer that both sides use. Do not keep it across a crossing: a view empties when Go's memory grows. */
+  get words() {
+    if (this.#words.length === 0) this.#words = new Float64Array(this.#exports.mem.buffer, this.#address, BUFFER_WORDS);
+    return this.#words;
+  }
+
+  /**
+   * Returns the handle of a new scheduler, whose goroutine ends when `owner` is collected.
+   * @param {object} owner
+   */
+  open(owner) {
+    const handle = this.#handles.put(true);
+    this.#dropped.register(owner, handle);
+    return handle;
+  }
+
+  /**
+   * Calls Go, and returns whether it lived. The stack must have room.
+   * @param {number} handle
+   * @param {number} call
+   */
+  cross(handle, call) {
+    if (this.crash !== undefined) return false;
+    this.#sequence = (this.#sequence & 0xffffff) + 1;
+    let cause;
+    try {
+      this.#exports.cross(handle, call, this.#sequence);
+      if (this.words[HEADER_SEQUENCE] === this.#sequence) return true;
+    } catch (error) {
+      cause = error;
+    }
+    const lastWords = this.#printed.split('\n', 1)[0] || cause || 'it gave no answer';
+    this.crash = new Error(`golanes' Go runtime died (${lastWords}). Make a new Scheduler to go on.`, { cause });
+    this.#onCrash();
+    return false;
+  }
+
+  /** @param {number} handle */
+  #close(handle) {
+    this.words[HEADER_COUNT] = 0;
+    this.cross(handle, CALL_CLOSE);
+    this.#handles.free(handle);
+  }
+
+  /** All that Go's glue may see or change of the world. */
+  #privateGlobal() {
+    return {
+      TextDecoder,
+      TextEncoder,
+      performance: { now: realPerformance.now.bind(realPerformance) },
+      // This only seeds the runtime's hash tables, which the scheduler does not use.
+      crypto: { getRandomValues: (/** @type {Uint8Array} */ bytes) => bytes.set(bytes.map(() => Math.random() * 256)) },
+      // The runtime's timers only return memory, which WebAssembly cannot do, and they would keep Node alive.
+      setTimeout() {},
+      clearTimeout() {},
+      fs: {
+        writeSync: (/** @type {number} */ _fd, /** @type {Uint8Array} */ bytes) => {
+          this.#printed += new TextDecoder().decode(bytes);
+        },
+      },
+    };
+  }
+}

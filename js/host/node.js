@@ -1,0 +1,33 @@
+// What the shim needs of Node. It takes these from modules, not globals, which test runners replace or leave out.
+import { AsyncResource } from 'node:async_hooks';
+import { readFileSync } from 'node:fs';
+import { performance } from 'node:perf_hooks';
+import timers from 'node:timers';
+
+export { TextDecoder, TextEncoder } from 'node:util';
+
+/** Remembers the AsyncLocalStorage context in which it was made. */
+export const Context = AsyncResource;
+
+/** @type {{ now(): number }} */
+export const realPerformance = performance;
+
+/** @type {(callback: () => void) => void} */
+export const nextTurn = timers.setImmediate;
+
+/** @type {(message: string, code: string) => void} */
+export const warn = (message, code) => process.emitWarning(message, { type: 'GolanesWarning', code });
+
+/** @param {() => void} listener */
+export function beforeExit(listener) {
+  process.on('beforeExit', listener);
+}
+
+/**
+ * @param {string | URL} url
+ * @returns {BufferSource | undefined} The bytes at a path or file URL, which Node cannot fetch.
+ */
+export function readLocal(url) {
+  if (/^(https?|data|blob):/.test(String(url))) return undefined;
+  return readFileSync(String(url).startsWith('file:') ? new URL(url) : url);
+}

@@ -1,0 +1,68 @@
+// Compiles the Go module, and writes js/generated/: all that the shim takes from Go.
+import { execFileSync } from 'node:child_process';
+import { createHash } from 'node:crypto';
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+
+const WASM = 'dist/golanes.wasm';
+const FORMAT_SOURCES = ['wasm/batch/format.go', 'wasm/scheduler/round.go', 'wasm/scheduler/history.go'];
+
+export function buildModule() {
+  go('build', '-trimpath', '-buildvcs=false', '-ldflags=-s -w', '-o', WASM, './wasm');
+  const goRoot = go('env', 'GOROOT');
+  const format = FORMAT_SOURCES.flatMap(numberedConstants).join('\n');
+  const mark = `golanes ${createHash('sha256').update(format).digest('hex').slice(0, 12)}`;
+  const wasm = Buffer.concat([readFileSync(WASM), emptyCustomSection(mark)]);
+  writeFileSync(WASM, wasm);
+  writeFileSync('dist/GO-LICENSE', goLicense(goRoot));
+
+  mkdirSync('js/generated', { recursive: true });
+  writeFileSync('js/generated/format.js', `${format}\nexport const FORMAT_MARK = '${mark}';\n`);
+  writeFileSync('js/generated/glue.js', privateGlue(readFileSync(join(goRoot, 'lib/wasm/wasm_exec.js'), 'utf8')));
+  // Gzipped first, because a server's gzip does poorly on the base64 of raw bytes.
+  const inline = gzipSync(wasm, { level: 9 }).toString('base64');
+  writeFileSync('js/generated/inline.js', `/** @type {string} */\nexport const gzippedBase64 = '${inline}';\n`);
+}
+
+/** @param {string[]} args */
+function go(...args) {
+  const env = { ...process.env, GOOS: 'js', GOARCH: 'wasm' };
+  try {
+    return execFileSync('go', args, { env, encoding: 'utf8' }).trim();
+  } catch (cause) {
+    if (/** @type {NodeJS.ErrnoException} */ (cause).code !== 'ENOENT') throw cause;
+    throw new Error('Building golanes needs Go 1.26 or later on the PATH: https://go.dev/dl/');
+  }
+}
+
+/** Turns each `EventAdd = 2` of a Go file into `export const EVENT_ADD = 2`. */
+function numberedConstants(/** @type {string} */ path) {
+  return [...readFileSync(path, 'utf8').matchAll(/^\t([A-Z]\w+) +(?:\w+ +)?= (\d+)\b/gm)].map(
+    ([, name, value]) => `export const ${name.replace(/([a-z])([A-Z])/g, '$1_$2').toUpperCase()} = ${value};`,
+  );
+}
+
+/** A section that marks the module, so that init() can refuse one built for another batch format. */
+function emptyCustomSection(/** @type {string} */ name) {
+  return Buffer.from([0, name.length + 1, name.length, ...Buffer.from(name)]);
+}
+
+/** Wraps Go's glue, unmodified, so that it sees and changes only the global object given to it. */
+function privateGlue(/** @type {string} */ source) {
+  return `// @ts-nocheck
+/*! Contains Go's wasm_exec.js and runtime: Copyright The Go Authors, BSD 3-Clause. See GO-LICENSE. */
+/** @type {(privateGlobal: object) => any} */
+export const defineGo = (globalThis) => {
+const { fs, crypto, performance, TextEncoder, TextDecoder, setTimeout, clearTimeout } = globalThis;
+${source}
+return globalThis.Go;
+};
+`;
+}
+
+/** Homebrew keeps the licence beside GOROOT. */
+function goLicense(/** @type {string} */ goRoot) {
+  const places = [join(goRoot, 'LICENSE'), join(goRoot, '../LICENSE'), '/usr/share/licenses/go/LICENSE'];
+  return readFileSync(places.find(existsSync) ?? places[0]);
+}

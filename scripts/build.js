@@ -1,0 +1,60 @@
+// Builds dist/ from wasm/ and js/. Needs Go on the PATH.
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { fileURLToPath } from 'node:url';
+import { build } from 'esbuild';
+import { buildModule } from './build-module.js';
+
+process.chdir(fileURLToPath(new URL('..', import.meta.url)));
+rmSync('dist', { recursive: true, force: true });
+mkdirSync('dist');
+buildModule();
+
+/**
+ * @param {string} entry
+ * @param {string} outfile
+ * @param {'node' | 'neutral'} platform
+ * @param {Record<string, string>} [alias]
+ */
+function bundle(entry, outfile, platform, alias) {
+  const format = outfile.endsWith('.cjs') ? 'cjs' : 'esm';
+  return build({
+    entryPoints: [entry],
+    outfile,
+    platform,
+    format,
+    alias,
+    bundle: true,
+    external: ['golanes'],
+    target: 'es2022',
+    // Inlines the batch format's numbers, and leaves the names readable in stack traces.
+    minifySyntax: true,
+    tsconfigRaw: { compilerOptions: { alwaysStrict: true } },
+  });
+}
+
+/** @type {(outfile: string, host: 'node' | 'web', module: string) => Promise<unknown>} */
+const bundleMain = (outfile, host, module) =>
+  bundle('js/index.js', outfile, host === 'node' ? 'node' : 'neutral', {
+    '#host': `./js/host/${host}.js`,
+    '#module': `./js/module/${module}.js`,
+  });
+
+/** Writes an entry point's types, declared once and shared by require and import. */
+function writeTypes(/** @type {string} */ source, /** @type {string} */ name) {
+  writeFileSync(`dist/${name}.d.cts`, readFileSync(source, 'utf8').replaceAll("'../api.js'", "'./index.cjs'"));
+  writeFileSync(`dist/${name}.d.ts`, `export * from './${name}.cjs';\n`);
+}
+
+const subpaths = readdirSync('js').filter((name) => existsSync(`js/${name}/api.d.ts`));
+await Promise.all([
+  bundleMain('dist/index.cjs', 'node', 'file'),
+  bundleMain('dist/node-inline.js', 'node', 'inline-node'),
+  bundleMain('dist/web.js', 'web', 'inline-web'),
+  ...subpaths.flatMap((name) =>
+    ['js', 'cjs'].map((extension) => bundle(`js/${name}/index.js`, `dist/${name}.${extension}`, 'neutral')),
+  ),
+]);
+// import goes through the CommonJS file, so that both share one class and one Go instance.
+writeFileSync('dist/index.js', "export { init, OverloadError, Scheduler } from './index.cjs';\n");
+writeTypes('js/api.d.ts', 'index');
+for (const name of subpaths) writeTypes(`js/${name}/api.d.ts`, name);
