@@ -1,0 +1,55 @@
+# Needs Go, Node and make. Everything else is installed on the way.
+
+STATICCHECK := honnef.co/go/tools/cmd/staticcheck@v0.8.2
+WASM_ENV := GOOS=js GOARCH=wasm
+SOURCES := go.mod $(shell find wasm js scripts -type f ! -name '*_test.go' ! -name '*.test.js' ! -path 'js/generated/*' ! -path '*/testdata/*')
+JS_TESTS := $(sort $(shell find js test node-example web-demo -name node_modules -prune -o -name '*.test.js' -print))
+installed = $(addsuffix node_modules/.package-lock.json,$(1))
+
+.PHONY: build run test lint bench soak fuzz demo redis-example
+
+build: dist/index.cjs
+
+dist/index.cjs: $(call installed,./) $(SOURCES)
+	node scripts/build.js
+
+# Without scripts, npm does not build the package again for each folder that links to it.
+node_modules/.package-lock.json: package-lock.json
+	npm ci --ignore-scripts
+
+%/node_modules/.package-lock.json: %/package-lock.json
+	cd $* && npm ci --ignore-scripts
+
+run: build $(call installed,node-example/)
+	@node node-example/png-to-webp/cli.js $${IN:+"$$IN"} $${OUT:+"$$OUT"} $(ARGS)
+
+test: build $(call installed,node-example/ test/hosts/)
+	@scripts/need chromium >/dev/null
+	@scripts/need redis-server >/dev/null
+	go test ./...
+	node test/hosts/go-in-chromium.js
+	node --test $(JS_TESTS)
+
+lint: build $(call installed,node-example/)
+	@test -z "$$(gofmt -l wasm)" || { gofmt -d wasm; exit 1; }
+	go vet ./...
+	$(WASM_ENV) go vet ./...
+	go run $(STATICCHECK) ./...
+	go run -exec 'env $(WASM_ENV)' $(STATICCHECK) ./...
+	npx biome ci --error-on-warnings
+	for config in tsconfig.json $(wildcard */tsconfig.json); do npx tsc -p $$config || exit 1; done
+
+bench: build $(call installed,bench/ node-example/)
+	node bench/main.js $(ONLY)
+
+soak: build
+	node --expose-gc test/soak.js
+
+fuzz:
+	go test ./wasm/scheduler -run '^$$' -fuzz FuzzModel -fuzztime 10m
+
+demo: build
+	node web-demo/serve.js
+
+redis-example: build $(call installed,node-example/)
+	node node-example/redis-jobs/main.js
