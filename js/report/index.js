@@ -1,1 +1,2 @@
+export { svg } from './svg.js';
 export { table } from './table.js';
