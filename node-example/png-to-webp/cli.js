@@ -60,6 +60,9 @@ async function main(signal) {
   if (failures.length > 0) process.exitCode = 1;
 }
 
+// A reader that leaves early, as `head` does, must not end the run in the middle of a file.
+process.stdout.on('error', () => {});
+
 const interrupt = new AbortController();
 for (const name of /** @type {const} */ (['SIGINT', 'SIGTERM', 'SIGHUP'])) {
   // Once only: a second Ctrl-C does not wait for a large image.
