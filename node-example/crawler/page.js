@@ -1,0 +1,66 @@
+const { OverloadError } = require('golanes');
+const { Parser } = require('htmlparser2');
+
+const REDIRECTS = [301, 302, 303, 307, 308];
+
+/** A failure that asking again would not change. */
+class DeadLink extends Error {}
+
+/**
+ * Makes one request. A redirect is returned and not followed, as the next request must wait its turn too.
+ * @param {string} url
+ * @param {AbortSignal} signal
+ * @returns {Promise<{ status: number, links: string[], redirect?: string }>}
+ */
+async function fetchPage(url, signal) {
+  const response = await fetch(url, { signal, redirect: 'manual', headers: { 'user-agent': 'golanes-crawler' } });
+  const { status, headers, body } = response;
+  if (response.ok && body && /^(text\/html|application\/xhtml\+xml)/i.test(headers.get('content-type') ?? '')) {
+    return { status, links: await readLinks(body, url) };
+  }
+
+  await body?.cancel();
+  if (response.ok) return { status, links: [] };
+  if (status === 429 || status === 503) throw OverloadError.from(response);
+  if (status === 408 || status >= 500) throw new Error(`status ${status}`);
+  const location = REDIRECTS.includes(status) ? headers.get('location') : null;
+  // A header comes as a character for each byte, and servers put UTF-8 in this one.
+  const redirect = location && pageUrl(Buffer.from(location, 'latin1').toString(), url);
+  if (redirect) return { status, links: [], redirect };
+  throw new DeadLink(`status ${status}`);
+}
+
+/**
+ * @param {NonNullable<Response['body']>} body
+ * @param {string} url
+ */
+async function readLinks(body, url) {
+  /** @type {Set<string>} */
+  const hrefs = new Set();
+  /** @type {string | undefined} */
+  let base;
+  const parser = new Parser({
+    onopentag(tag, { href }) {
+      if (href === undefined) return;
+      if (tag === 'a' || tag === 'area') hrefs.add(href);
+      if (tag === 'base') base ??= pageUrl(href, url);
+    },
+  });
+  for await (const text of body.pipeThrough(new TextDecoderStream())) parser.write(text);
+  parser.end();
+  return [...hrefs].flatMap((href) => pageUrl(href, base ?? url) ?? []);
+}
+
+/**
+ * The address of the web page that `href` names, if it names one.
+ * @param {string} href
+ * @param {string} [base]
+ */
+function pageUrl(href, base) {
+  const url = URL.parse(href, base);
+  if (url?.protocol !== 'http:' && url?.protocol !== 'https:') return undefined;
+  url.hash = '';
+  return url.href;
+}
+
+module.exports = { DeadLink, fetchPage, pageUrl };
