@@ -1,18 +1,63 @@
 package scheduler
 
-// auto is the state of a limit that adapts.
-type auto struct{}
+import "golanes/wasm/adaptive"
+
+// auto connects the scheduler to the estimator of a limit that adapts.
+type auto struct {
+	*adaptive.Estimator
+	cutAfter int64 // how many starts were made before the last cut
+}
 
 // SetConcurrency sets the range of the limit on the weight that runs at once.
+// Within a range the limit adapts, starting from the one in force.
 func (s *Scheduler) SetConcurrency(least, most int64) {
 	s.takeBack()
 	s.limit = min(max(s.limit, least), most)
+	switch {
+	case least == most:
+		s.auto = nil
+	case s.auto == nil:
+		s.auto = &auto{Estimator: adaptive.New(s.limit, least, most), cutAfter: s.history.starts}
+	default:
+		s.auto.SetRange(least, most)
+	}
 }
 
 // The scheduler calls these only while s.auto is set.
 
-func (s *Scheduler) autoBegan(slot int32, t *task, at float64)               {}
-func (s *Scheduler) autoLeft(slot int32, t *task, ending Ending, at float64) {}
-func (s *Scheduler) autoTimedOut(slot int32, t *task, now float64)           {}
-func (s *Scheduler) autoBeforeStarts(now float64)                            {}
-func (s *Scheduler) autoAfterStarts(now float64)                             {}
+func (s *Scheduler) autoBegan(slot int32, t *task, at float64) {}
+
+func (s *Scheduler) autoLeft(slot int32, t *task, ending Ending, at float64) {
+	weight := s.termsOf(slot, t).Weight
+	switch {
+	case t.flags&overdue != 0: // reported when it timed out
+	case ending.Overload:
+		s.pushedBack(slot, t)
+	case ending.Outcome == OutcomeOK || ending.Outcome == OutcomeSuspended:
+		s.auto.Succeeded(weight, s.history.running.at(t.lane).StartedAt, at)
+	default:
+		s.auto.Failed(weight)
+	}
+}
+
+func (s *Scheduler) autoTimedOut(slot int32, t *task, now float64) { s.pushedBack(slot, t) }
+
+func (s *Scheduler) autoBeforeStarts(now float64) { s.limit = s.auto.Limit() }
+
+func (s *Scheduler) autoAfterStarts(now float64) { s.auto.Holding(s.heldByLimit(now), now) }
+
+func (s *Scheduler) pushedBack(slot int32, t *task) {
+	fresh := s.history.running.at(t.lane).Order > s.auto.cutAfter
+	if s.auto.PushedBack(s.termsOf(slot, t).Weight, s.used, fresh) {
+		s.auto.cutAfter = s.history.starts
+	}
+}
+
+// heldByLimit reports whether a task would start if there were no limit.
+func (s *Scheduler) heldByLimit(now float64) bool {
+	limit, wake := s.limit, s.round.Wake
+	s.limit = Unlimited
+	held := s.startable(now) != 0
+	s.limit, s.round.Wake = limit, wake
+	return held
+}
