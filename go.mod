@@ -1,3 +1,5 @@
 module golanes
 
 go 1.26
+
+ignore node_modules

@@ -1,28 +1,29 @@
 // Compiles the Go module, and writes js/generated/: all that the shim takes from Go.
 import { execFileSync } from 'node:child_process';
 import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 
-const WASM = 'dist/golanes.wasm';
+const UNMARKED = 'js/generated/unmarked.wasm';
 const FORMAT_SOURCES = ['wasm/batch/format.go', 'wasm/scheduler/round.go', 'wasm/scheduler/history.go'];
 
+/** Returns the module's bytes. */
 export function buildModule() {
-  go('build', '-trimpath', '-buildvcs=false', '-ldflags=-s -w', '-o', WASM, './wasm');
+  mkdirSync('js/generated', { recursive: true });
+  go('build', '-trimpath', '-buildvcs=false', '-ldflags=-s -w', '-o', UNMARKED, './wasm');
   const goRoot = go('env', 'GOROOT');
   const format = FORMAT_SOURCES.flatMap(numberedConstants).join('\n');
   const mark = `golanes ${createHash('sha256').update(format).digest('hex').slice(0, 12)}`;
-  const wasm = Buffer.concat([readFileSync(WASM), emptyCustomSection(mark)]);
-  writeFileSync(WASM, wasm);
-  writeFileSync('dist/GO-LICENSE', goLicense(goRoot));
+  const wasm = Buffer.concat([readFileSync(UNMARKED), emptyCustomSection(mark)]);
+  rmSync(UNMARKED);
 
-  mkdirSync('js/generated', { recursive: true });
   writeFileSync('js/generated/format.js', `${format}\nexport const FORMAT_MARK = '${mark}';\n`);
   writeFileSync('js/generated/glue.js', privateGlue(readFileSync(join(goRoot, 'lib/wasm/wasm_exec.js'), 'utf8')));
   // Gzipped first, because a server's gzip does poorly on the base64 of raw bytes.
   const inline = gzipSync(wasm, { level: 9 }).toString('base64');
   writeFileSync('js/generated/inline.js', `/** @type {string} */\nexport const gzippedBase64 = '${inline}';\n`);
+  return wasm;
 }
 
 /** @param {string[]} args */
@@ -59,10 +60,4 @@ ${source}
 return globalThis.Go;
 };
 `;
-}
-
-/** Homebrew keeps the licence beside GOROOT. */
-function goLicense(/** @type {string} */ goRoot) {
-  const places = [join(goRoot, 'LICENSE'), join(goRoot, '../LICENSE'), '/usr/share/licenses/go/LICENSE'];
-  return readFileSync(places.find(existsSync) ?? places[0]);
 }

@@ -1,13 +1,17 @@
 // Builds dist/ from wasm/ and js/. Needs Go on the PATH.
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
 import { buildModule } from './build-module.js';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
+// First, so that a missing Go or a fault in wasm/ leaves the last build alone.
+const wasm = buildModule();
 rmSync('dist', { recursive: true, force: true });
 mkdirSync('dist');
-buildModule();
+writeFileSync('dist/golanes.wasm', wasm);
+// Our own copy, because Debian, Homebrew and others each move the toolchain's somewhere else.
+copyFileSync('wasm/GO-LICENSE', 'dist/GO-LICENSE');
 
 /**
  * @param {string} entry
