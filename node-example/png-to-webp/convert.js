@@ -11,6 +11,8 @@ const { writeWhole } = require('./write.js');
  * @param {AbortSignal} signal
  */
 async function convert(source, target, options, signal) {
+  // Node lists such a file with U+FFFD in its name, and then cannot find it.
+  if (source.includes('\uFFFD') && !existsSync(source)) throw new Error('its name is not UTF-8. Rename it.');
   // Reading a pipe or a device may never end.
   if (!(await fs.stat(source)).isFile()) throw new Error('it is not a regular file');
   const png = await fs.readFile(source, { signal });
