@@ -20,8 +20,13 @@ node_modules/.package-lock.json: package-lock.json
 %/node_modules/.package-lock.json: %/package-lock.json
 	cd $* && npm ci --ignore-scripts
 
+# Folder names reach the shell as variables, unexpanded, so that a $ or a quote in one is only a character.
+override IN := $(value IN)
+override OUT := $(value OUT)
+export IN OUT
+
 run: build $(call installed,node-example/)
-	@node node-example/png-to-webp/cli.js $${IN:+"$$IN"} $${OUT:+"$$OUT"} $(ARGS)
+	@node node-example/png-to-webp/cli.js $(ARGS) -- "$$IN" "$$OUT"
 
 test: build $(call installed,node-example/ test/hosts/)
 	@scripts/need chromium >/dev/null
