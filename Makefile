@@ -6,7 +6,7 @@ SOURCES := go.mod $(shell find wasm js scripts -type f ! -name '*_test.go' ! -na
 JS_TESTS := $(sort $(shell find js test node-example web-demo -name node_modules -prune -o -name '*.test.js' -print))
 installed = $(addsuffix node_modules/.package-lock.json,$(1))
 
-.PHONY: build run test lint bench soak fuzz demo redis-example
+.PHONY: build run test lint bench soak fuzz pgo demo redis-example
 
 build: dist/index.cjs
 
@@ -28,14 +28,14 @@ export IN OUT
 run: build $(call installed,node-example/)
 	@node node-example/png-to-webp/cli.js $(ARGS) -- "$$IN" "$$OUT"
 
-test: build $(call installed,node-example/ test/hosts/)
+test: build $(call installed,node-example/ web-demo/ test/hosts/)
 	@scripts/need chromium >/dev/null
 	@scripts/need redis-server >/dev/null
 	go test ./...
 	node test/hosts/go-in-chromium.js
 	node --test $(JS_TESTS)
 
-lint: build $(call installed,node-example/)
+lint: build $(call installed,node-example/ web-demo/)
 	@test -z "$$(gofmt -l wasm)" || { gofmt -d wasm; exit 1; }
 	go vet ./...
 	$(WASM_ENV) go vet ./...
@@ -53,7 +53,10 @@ soak: build
 fuzz:
 	go test ./wasm/scheduler -run '^$$' -fuzz FuzzModel -fuzztime 10m
 
-demo: build
+pgo:
+	go run ./wasm/profile
+
+demo: build $(call installed,web-demo/)
 	node web-demo/serve.js
 
 redis-example: build $(call installed,node-example/)

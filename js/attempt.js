@@ -20,7 +20,7 @@ const MOST_SPARE = 1024;
 /** What a spare attempt holds, so that it keeps nothing alive. @type {any} */
 const NOTHING = undefined;
 
-const { then } = Promise.prototype;
+const adopt = async (/** @type {unknown} */ thenable) => thenable;
 
 /**
  * One call of a task's function, from taking a lane to leaving it.
@@ -65,13 +65,13 @@ export class Attempt {
     this.#outcome = format.OUTCOME_RUNNING;
     task.starting(this);
     if (dispatcher.listeners.taskStart.length > 0) emit(dispatcher.listeners.taskStart, this.record());
-    let result;
     try {
-      result = Promise.resolve(task.call(fn, handle));
+      const result = Promise.resolve(task.call(fn, handle));
+      // A promise given a then of its own could call back twice, and this attempt may have been reused by then.
+      (result.then === Promise.prototype.then ? result : adopt(result)).then(this.#onValue, this.#onError);
     } catch (error) {
-      result = Promise.reject(error);
+      Promise.reject(error).catch(this.#onError);
     }
-    then.call(result, this.#onValue, this.#onError);
   }
 
   /** @param {unknown} value */

@@ -8,6 +8,9 @@ import { emit } from './listeners.js';
 /** @import { Dispatcher } from './dispatcher.js' */
 /** @import { Terms } from './options.js' */
 
+/** AsyncLocalStorage does not use the trigger's id, which would cost each task a boxed number. */
+const NO_TRIGGER = { triggerAsyncId: 0 };
+
 /**
  * A function to run. Subclasses say where its outcome goes. Millions may be queued, so each field counts, and the task
  * is its own async context rather than holding one.
@@ -18,7 +21,7 @@ export class Task extends Context {
    * @param {Terms} terms
    */
   constructor(fn, terms) {
-    super('golanes');
+    super('golanes', NO_TRIGGER);
     /** @type {Function | undefined} Dropped once the task has settled. */
     this.fn = fn;
     this.terms = terms;

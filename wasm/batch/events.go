@@ -9,6 +9,7 @@ type decoder struct {
 	// its round, or of the start before it.
 	decidedAt float64
 	rates     []scheduler.Rate
+	terms     scheduler.Terms
 }
 
 // apply reads whole events. An At or a Terms is in one batch with its event.
@@ -17,7 +18,6 @@ func (d *decoder) apply(words []float64, now float64) {
 		at      = now
 		stamped bool
 		key     int32
-		terms   scheduler.Terms
 		options *scheduler.Terms
 	)
 	for i := 0; i < len(words); {
@@ -32,9 +32,9 @@ func (d *decoder) apply(words []float64, now float64) {
 			continue
 		case EventTerms:
 			w := (*[8]float64)(words[i:])
-			key, options = int32(w[0]), &terms
-			terms.Priority, terms.Weight, terms.Cost, terms.Timeout = w[1], int64(w[2]), w[3], w[4]
-			terms.Retries, terms.Delay, terms.MaxDelay = whole(w[5]), w[6], w[7]
+			key, options = int32(w[0]), &d.terms
+			options.Priority, options.Weight, options.Cost, options.Timeout = w[1], int64(w[2]), w[3], w[4]
+			options.Retries, options.Delay, options.MaxDelay = whole(w[5]), w[6], w[7]
 			i += len(w)
 			continue
 		case EventAdd, EventAddItem:

@@ -10,7 +10,10 @@ const (
 // T must hold no pointers. A single growing slice, or anything the collector
 // has to trace, stalls the host for hundreds of milliseconds at a few million
 // elements.
-type chunks[T any] struct{ all [][]T }
+type chunks[T any] struct {
+	all   [][]T
+	dense int32 // every element below this one has its room
+}
 
 // at returns element i, which reach must have returned before.
 func (c *chunks[T]) at(i int32) *T { return &c.all[i>>chunkBits][i&(chunkLen-1)] }
@@ -18,24 +21,28 @@ func (c *chunks[T]) at(i int32) *T { return &c.all[i>>chunkBits][i&(chunkLen-1)]
 // reach returns element i, making room for it. Pointers returned earlier may
 // be stale afterwards.
 func (c *chunks[T]) reach(i int32) *T {
-	if n, j := int(i>>chunkBits), int(i&(chunkLen-1)); n < len(c.all) && j < len(c.all[n]) {
-		return &c.all[n][j]
+	if i >= c.dense {
+		c.grow(i)
 	}
-	return c.grow(i)
+	return c.at(i)
 }
 
-func (c *chunks[T]) grow(i int32) *T {
+func (c *chunks[T]) grow(i int32) {
 	n := int(i >> chunkBits)
 	for len(c.all) <= n {
 		c.all = append(c.all, nil)
 	}
-	// The first chunk starts small: many schedulers only ever see a few tasks.
-	size := 4
-	for size <= int(i) && size < chunkLen {
-		size *= 4
+	if len(c.all[n]) <= int(i&(chunkLen-1)) {
+		// The first chunk starts small: many schedulers only ever see a few tasks.
+		size := 4
+		for size <= int(i) && size < chunkLen {
+			size *= 4
+		}
+		chunk := make([]T, size)
+		copy(chunk, c.all[n])
+		c.all[n] = chunk
 	}
-	chunk := make([]T, size)
-	copy(chunk, c.all[n])
-	c.all[n] = chunk
-	return c.at(i)
+	if int(c.dense>>chunkBits) == n {
+		c.dense = int32(n<<chunkBits + len(c.all[n]))
+	}
 }

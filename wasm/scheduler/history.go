@@ -49,7 +49,8 @@ func (h *history) close(lane int32, outcome Outcome, at float64) {
 	running := h.running.at(lane)
 	if h.capacity > 0 {
 		r := h.finished.reach(h.next)
-		*r = *running
+		r.Order, r.ID, r.Lane, r.Attempt = running.Order, running.ID, lane, running.Attempt
+		r.QueuedAt, r.StartedAt = running.QueuedAt, running.StartedAt
 		r.EndedAt, r.Outcome, r.Label = at, outcome, h.next
 		h.next++
 		h.kept = max(h.kept, h.next)

@@ -168,6 +168,6 @@ func (s *Scheduler) tendKeys(now float64) {
 		handle := ks.links.first(&ks.idle)
 		ks.links.remove(&ks.idle, handle)
 		*ks.all.at(handle) = key{}
-		s.round.Commands = append(s.round.Commands, Command{Kind: CommandRelease, Slot: handle})
+		s.command(CommandRelease, handle)
 	}
 }

@@ -5,12 +5,22 @@ import "math/bits"
 // lanes hands out the lowest free lane. It is a bitmap with a second level
 // over it, so that millions of lanes are no slower than ten.
 type lanes struct {
-	taken []uint64 // a bit for each lane
+	first uint64   // a bit for each of the lanes that most schedulers stay within
+	taken []uint64 // a bit for each lane after those
 	full  []uint64 // a bit for each word of taken
 	open  int      // no word of full before this one has a clear bit
 }
 
 func (l *lanes) take() int32 {
+	lane := bits.TrailingZeros64(^l.first)
+	if lane == 64 {
+		return 64 + l.takeHigh()
+	}
+	l.first |= l.first + 1
+	return int32(lane)
+}
+
+func (l *lanes) takeHigh() int32 {
 	for l.open < len(l.full) && l.full[l.open] == ^uint64(0) {
 		l.open++
 	}
@@ -30,7 +40,11 @@ func (l *lanes) take() int32 {
 }
 
 func (l *lanes) release(lane int32) {
-	word := int(lane >> 6)
+	if lane < 64 {
+		l.first &^= 1 << (lane & 63)
+		return
+	}
+	word := int(lane>>6) - 1
 	l.taken[word] &^= 1 << (lane & 63)
 	l.full[word>>6] &^= 1 << (word & 63)
 	l.open = min(l.open, word>>6)

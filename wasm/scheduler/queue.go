@@ -49,7 +49,7 @@ func (l *links) earlier(a, b int32) int32 {
 // push adds i to q. Its rank and order stay readable after it is removed.
 func (l *links) push(q *queue, i int32, rank float64, order int64) {
 	n := l.nodes.reach(i)
-	*n = node{rank: rank, order: order}
+	n.rank, n.order, n.left, n.right, n.heat = rank, order, 0, 0, 0
 	if q.tail == 0 {
 		q.head, q.tail = i, i
 	} else if tail := l.nodes.at(q.tail); !n.before(tail) {
@@ -83,6 +83,7 @@ func (l *links) plant(q *queue, i int32, n *node) {
 	if q.least == 0 || n.before(l.nodes.at(q.least)) {
 		q.least = i
 	}
+	n.parent = 0
 	link := &q.root
 	for *link != 0 {
 		n.parent = *link

@@ -108,8 +108,18 @@ func (s *Scheduler) catchUp(now float64) bool {
 func (s *Scheduler) mayWork() bool { return s.budget > 0 && len(s.round.Commands) < MaxCommands }
 
 // tell adds a command that names a task and nothing more.
-func (s *Scheduler) tell(kind Kind, slot int32) {
-	s.round.Commands = append(s.round.Commands, Command{Kind: kind, Slot: slot, ID: s.id(slot)})
+func (s *Scheduler) tell(kind Kind, slot int32) { s.command(kind, slot).ID = s.id(slot) }
+
+// command adds a command, whose other fields hold whatever they last did.
+func (s *Scheduler) command(kind Kind, slot int32) *Command {
+	n := len(s.round.Commands)
+	if n == cap(s.round.Commands) {
+		s.round.Commands = append(s.round.Commands, Command{})
+	}
+	s.round.Commands = s.round.Commands[:n+1]
+	c := &s.round.Commands[n]
+	c.Kind, c.Slot = kind, slot
+	return c
 }
 
 // planWake brings the round's wake-up forward to the next deadline.

@@ -43,10 +43,11 @@ type Scheduler struct {
 	random    uint64
 	history   history
 
-	issued []issue // the starts of the last round
-	began  int     // how many of them the host has made
-	round  Round
-	budget int
+	issued         []issue // the starts of the last round
+	began          int     // how many of them the host has made
+	issuedTimeouts bool    // whether any of them has a timeout
+	round          Round
+	budget         int
 }
 
 // Config holds the settings that never change.

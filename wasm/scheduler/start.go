@@ -76,16 +76,15 @@ func (s *Scheduler) issue(slot int32) {
 		s.round.Next = NextSoon
 	}
 	if terms.Timeout != never {
-		s.round.Next = NextSoon
+		s.round.Next, s.issuedTimeouts = NextSoon, true
 	}
 	if t.key != noKey {
 		k.used += terms.Weight
 		s.placeKey(t.key)
 	}
-	s.round.Commands = append(s.round.Commands, Command{
-		Kind: kind, Slot: slot, ID: s.id(slot), Lane: t.lane, QueuedAt: t.queuedAt,
-		Attempt: terms.attempt, MayRetry: int64(terms.attempt) <= terms.Retries,
-	})
+	c := s.command(kind, slot)
+	c.ID, c.Lane, c.QueuedAt = s.id(slot), t.lane, t.queuedAt
+	c.Attempt, c.MayRetry = terms.attempt, int64(terms.attempt) <= terms.Retries
 }
 
 // Began reports that the host is making the round's next start.
@@ -133,10 +132,11 @@ func (s *Scheduler) startClocks(now float64) {
 	if len(s.issued) > s.began {
 		s.takeBack()
 	}
-	for _, start := range s.issued {
-		if t := s.tasks.at(start.slot); t.state == running && t.flags&(hasTerms|overdue) == hasTerms {
-			s.arm(start.slot, t, now+s.terms.at(start.slot).timeLeft)
+	for i := 0; s.issuedTimeouts && i < len(s.issued); i++ {
+		slot := s.issued[i].slot
+		if t := s.tasks.at(slot); t.state == running && t.flags&(hasTerms|overdue) == hasTerms {
+			s.arm(slot, t, now+s.terms.at(slot).timeLeft)
 		}
 	}
-	s.issued, s.began = s.issued[:0], 0
+	s.issued, s.began, s.issuedTimeouts = s.issued[:0], 0, false
 }

@@ -69,11 +69,12 @@ func (s *Scheduler) id(slot int32) int64 { return s.order.nodes.at(slot).order }
 // Only a task that mayRefuse is turned away by a full queue.
 func (s *Scheduler) Add(slot, key int32, options *Terms, mayRefuse bool, at float64) {
 	t := s.tasks.reach(slot)
-	*t = task{queuedAt: at, key: key}
+	t.queuedAt, t.key, t.flags = at, key, 0
 	s.slots = max(s.slots, slot)
 	if options != nil {
 		t.flags = hasTerms
-		*s.terms.reach(slot) = terms{Terms: *options, attempt: 1}
+		terms := s.terms.reach(slot)
+		terms.Terms, terms.attempt = *options, 1
 	}
 	if mayRefuse {
 		t.flags |= refusable
