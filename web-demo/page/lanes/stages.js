@@ -1,0 +1,30 @@
+import { create, find, setText } from '../dom.js';
+import { count } from '../format.js';
+
+/** @import { Session } from './session.js' */
+
+const MOST_CHIPS = 12;
+
+/** @type {(number: number, className: string) => HTMLElement} */
+const chip = (number, className) => create('span', { textContent: `${number}`, className });
+
+/** @type {(numbers: Iterable<number>, className: string) => Generator<HTMLElement>} */
+function* firstChips(numbers, className) {
+  let made = 0;
+  for (const number of numbers) {
+    if (made++ === MOST_CHIPS) return;
+    yield chip(number, className);
+  }
+}
+
+/** Shows how many tasks are queued, running and done, and a few of each by number. */
+export function showStages(/** @type {Session} */ { scheduler, queued, running, done }) {
+  const stats = scheduler.stats();
+  setText(find('#queued'), count(stats.queued));
+  setText(find('#running'), count(stats.running));
+  setText(find('#done'), count(stats.done));
+  setText(find('#failed'), stats.failed > 0 ? `${count(stats.failed)} failed` : '');
+  find('#queued-tasks').replaceChildren(...firstChips(queued, 'queued'));
+  find('#running-tasks').replaceChildren(...firstChips(running.keys(), 'running'));
+  find('#done-tasks').replaceChildren(...done.map(({ number, ok }) => chip(number, ok ? 'ok' : 'error')).reverse());
+}
