@@ -279,7 +279,12 @@ func (h *host) compare(got, want []Command) {
 		if slices.ContainsFunc(commands, takesLane) {
 			return commands
 		}
-		return slices.SortedStableFunc(slices.Values(commands), func(a, b Command) int { return cmp.Compare(a.ID, b.ID) })
+		var told []Command
+		for _, c := range commands {
+			told = append(told, Command{Kind: c.Kind, ID: c.ID, Slot: c.Slot}) // only a start has more
+		}
+		slices.SortStableFunc(told, func(a, b Command) int { return cmp.Compare(a.ID, b.ID) })
+		return told
 	}
 	if !slices.Equal(byTask(got), byTask(want)) {
 		h.failf("the scheduler says %+v\nthe model says %+v", got, want)

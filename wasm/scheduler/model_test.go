@@ -164,7 +164,7 @@ func (m *model) decide(now float64) (commands []Command) {
 	m.forgetStarts(now)
 	for _, t := range m.tasks {
 		if m.checkCost(t); t.phase == refused {
-			commands = append(commands, t.tell(t.Kind))
+			commands = append(commands, t.Command)
 		}
 	}
 	for t := m.due(now); t != nil; t = m.due(now) {
