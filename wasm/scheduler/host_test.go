@@ -253,12 +253,16 @@ func (h *host) round() {
 	for i := range h.starts {
 		h.starts[i].countedFrom = min(h.starts[i].countedFrom, h.now)
 	}
+	var want []Command
+	if h.model != nil {
+		want = h.model.decide(h.now)
+	}
 	for len(commands) > 0 && commands[0].Kind == CommandRelease {
 		h.release(commands[0].Slot)
 		commands = commands[1:]
 	}
 	if h.model != nil {
-		h.compare(commands, h.model.decide(h.now))
+		h.compare(commands, want)
 	}
 	for _, command := range commands {
 		if takesLane(command) && h.interrupted {
