@@ -8,7 +8,7 @@ import { gzipSync } from 'node:zlib';
 const UNMARKED = 'js/generated/unmarked.wasm';
 const FORMAT_SOURCES = ['wasm/batch/format.go', 'wasm/scheduler/round.go', 'wasm/scheduler/history.go'];
 
-/** Returns the module's bytes. */
+/** Returns the module's bytes, and the text that stands for them inside JavaScript. */
 export function buildModule() {
   mkdirSync('js/generated', { recursive: true });
   go('build', '-trimpath', '-buildvcs=false', '-ldflags=-s -w', '-o', UNMARKED, './wasm');
@@ -23,7 +23,7 @@ export function buildModule() {
   // Gzipped first, because a server's gzip does poorly on the base64 of raw bytes.
   const inline = gzipSync(wasm, { level: 9 }).toString('base64');
   writeFileSync('js/generated/inline.js', `/** @type {string} */\nexport const gzippedBase64 = '${inline}';\n`);
-  return wasm;
+  return { wasm, inline };
 }
 
 /** @param {string[]} args */

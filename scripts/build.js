@@ -6,12 +6,22 @@ import { buildModule } from './build-module.js';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 // First, so that a missing Go or a fault in wasm/ leaves the last build alone.
-const wasm = buildModule();
+const { wasm, inline } = buildModule();
 rmSync('dist', { recursive: true, force: true });
 mkdirSync('dist');
 writeFileSync('dist/golanes.wasm', wasm);
+writeFileSync('dist/inline.cjs', `exports.gzippedBase64 = '${inline}';\n`);
 // Our own copy, because Debian, Homebrew and others each move the toolchain's somewhere else.
 copyFileSync('wasm/GO-LICENSE', 'dist/GO-LICENSE');
+
+/**
+ * The builds for Node share one inline copy of the module, which Node itself then never has to parse.
+ * @type {import('esbuild').Plugin}
+ */
+const sharedInlineCopy = {
+  name: 'shared-inline-copy',
+  setup: ({ onResolve }) => onResolve({ filter: /\/inline\.js$/ }, () => ({ path: './inline.cjs', external: true })),
+};
 
 /**
  * @param {string} entry
@@ -29,6 +39,7 @@ function bundle(entry, outfile, platform, alias) {
     alias,
     bundle: true,
     external: ['golanes'],
+    plugins: platform === 'node' ? [sharedInlineCopy] : [],
     target: 'es2022',
     // Inlines the batch format's numbers, and leaves the names readable in stack traces.
     minifySyntax: true,

@@ -1,6 +1,7 @@
 import { readLocal } from '#host';
 import { compile } from '#module';
 import { misuse } from '../checks.js';
+import { ignore } from '../errors.js';
 import { FORMAT_MARK } from '../generated/format.js';
 import { wakeBusy } from './busy.js';
 import { Instance } from './instance.js';
@@ -21,7 +22,7 @@ export function connect() {
   if (compiled !== undefined) return load(Promise.resolve(compiled));
   try {
     const module = compile();
-    if (module instanceof Promise) return load(module);
+    if (!isModule(module)) return load(module);
     const instance = newInstance();
     current = instance.boot(new WebAssembly.Instance(module, instance.imports));
     compiled = module;
@@ -38,9 +39,10 @@ export function init(source) {
   }
   // The work waits for a microtask, because the caller's stack may be nearly full.
   const soon = Promise.resolve();
-  if (source !== undefined && current === undefined) load(soon.then(() => compileFrom(source)));
-  const loading = current;
-  return soon.then(() => loading ?? connect()).then(() => {});
+  if (source === undefined) return (current === undefined ? soon.then(connect) : Promise.resolve(current)).then(ignore);
+  if (current === undefined) return load(soon.then(() => compileFrom(source))).then(ignore);
+  // If a load that began earlier fails, this source gets its try.
+  return Promise.resolve(current).then(ignore, () => init(source));
 }
 
 /** @param {Promise<WebAssembly.Module>} compiling */
@@ -88,6 +90,7 @@ async function download(url) {
 
 /** @param {unknown} cause */
 function cure(cause) {
+  if (typeof WebAssembly === 'undefined') return 'golanes needs WebAssembly, which is switched off here. Switch it on.';
   return /unsafe-eval|CSP|Content.Security/i.test(String(cause))
     ? "Add 'wasm-unsafe-eval' to script-src in the Content-Security-Policy."
     : "Pass init() the URL, the bytes or the WebAssembly.Module of this package's golanes/golanes.wasm.";
@@ -99,5 +102,5 @@ const tagOf = (/** @type {unknown} */ value) => Object.prototype.toString.call(v
 const isUrl = (value) => typeof value === 'string' || tagOf(value) === 'URL';
 /** @param {unknown} value */
 const isBytes = (value) => ArrayBuffer.isView(value) || tagOf(value) === 'ArrayBuffer';
-/** @param {unknown} value */
+/** @param {unknown} value @returns {value is WebAssembly.Module} */
 const isModule = (value) => tagOf(value) === 'WebAssembly.Module';

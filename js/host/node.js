@@ -2,7 +2,7 @@
 import { AsyncResource } from 'node:async_hooks';
 import { readFileSync } from 'node:fs';
 import { performance } from 'node:perf_hooks';
-import timers from 'node:timers';
+import { scheduler } from 'node:timers/promises';
 
 export { TextDecoder, TextEncoder } from 'node:util';
 
@@ -12,8 +12,11 @@ export const Context = AsyncResource;
 /** @type {{ now(): number }} */
 export const realPerformance = performance;
 
-/** @type {(callback: () => void) => void} */
-export const nextTurn = timers.setImmediate;
+/**
+ * This is setImmediate by the one name that fake timers leave alone: they patch even `node:timers`.
+ * @type {(callback: () => void) => void}
+ */
+export const nextTurn = (callback) => scheduler.yield().then(callback);
 
 /** @type {(message: string, code: string) => void} */
 export const warn = (message, code) => process.emitWarning(message, { type: 'GolanesWarning', code });

@@ -1,13 +1,31 @@
 // What the shim needs of a browser or a worker. It mirrors node.js.
-export const { TextDecoder, TextEncoder, performance: realPerformance } = globalThis;
+
+/**
+ * One of Node's modules, or nothing in a browser. This build also ends up in Node: in a bundle made for no platform,
+ * and in a test runner's jsdom, which lacks most of what a browser would give.
+ * @type {(name: string) => any}
+ */
+export const builtin = (name) => globalThis.process?.getBuiltinModule?.(name);
+
+export const { TextDecoder, TextEncoder } = builtin('node:util') ?? globalThis;
+
+/** @type {{ now(): number }} */
+export const realPerformance = (builtin('node:perf_hooks') ?? globalThis).performance;
 
 /** Browsers have no AsyncLocalStorage, so there is nothing to remember. */
-export class Context {
+class NoContext {
   /** @type {(fn: (argument: unknown) => unknown, self: unknown, argument: unknown) => unknown} */
   runInAsyncScope(fn, self, argument) {
     return fn.call(self, argument);
   }
 }
+
+export const Context = builtin('node:async_hooks')?.AsyncResource ?? NoContext;
+
+const scheduler = builtin('node:timers/promises')?.scheduler;
+
+/** @type {(callback: () => void) => void} */
+export const nextTurn = scheduler?.yield ? (callback) => scheduler.yield().then(callback) : afterMessage;
 
 /** @type {MessageChannel | undefined} */
 let channel;
@@ -16,7 +34,7 @@ let channel;
  * Uses a message, because background tabs slow timers down. One callback waits at a time.
  * @param {() => void} callback
  */
-export function nextTurn(callback) {
+function afterMessage(callback) {
   channel ??= new MessageChannel();
   const { port1, port2 } = channel;
   port1.onmessage = () => {

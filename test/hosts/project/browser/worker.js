@@ -1,0 +1,3 @@
+import './page.js';
+
+globalThis.found.then(postMessage, (error) => postMessage(error.message));

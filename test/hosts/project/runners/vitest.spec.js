@@ -1,0 +1,3 @@
+import cases from './cases.cjs';
+
+cases(vi, () => import('golanes'));
