@@ -5,6 +5,9 @@ import { Slots } from '../slots.js';
 
 /** @typedef {{ mem: WebAssembly.Memory, buffer(): number, cross(handle: number, call: number, sequence: number): void }} Exports */
 
+// Taken now, before fake timers can replace it.
+const realNow = realPerformance.now.bind(realPerformance);
+
 /** One running Go program, which serves every scheduler. */
 export class Instance {
   /** @type {Error | undefined} Set once Go has died. */
@@ -87,10 +90,12 @@ export class Instance {
 
   /** All that Go's glue may see or change of the world. */
   #privateGlobal() {
+    let readings = 0;
     return {
       TextDecoder,
       TextEncoder,
-      performance: { now: realPerformance.now.bind(realPerformance) },
+      // Each reading is later than the last: Go dies at boot if a fake clock stands still at the epoch.
+      performance: { now: () => realNow() + ++readings / 1000 },
       // This only seeds the runtime's hash tables, which the scheduler does not use.
       crypto: { getRandomValues: (/** @type {Uint8Array} */ bytes) => bytes.set(bytes.map(() => Math.random() * 256)) },
       // The runtime's timers only return memory, which WebAssembly cannot do, and they would keep Node alive.
