@@ -11,7 +11,7 @@ type window struct {
 	meters     []meter
 	countsCost bool
 	longest    float64
-	horizon    float64 // earlier rates had forgotten the starts up to this time
+	horizon    int64 // earlier rates had forgotten the entries before this one
 
 	log     startLog
 	stamped int64 // entries from here on wait for their time
@@ -51,10 +51,13 @@ func known(cost float64) float64 {
 func (w *window) active() bool { return len(w.meters) != 0 || w.log.begin != w.log.end }
 
 func (w *window) setRates(rates []Rate, now float64) {
-	if w.log.begin == w.log.end {
-		w.horizon = -never
-	} else {
-		w.horizon = max(w.horizon, now-w.longest)
+	w.horizon = max(w.horizon, w.log.begin)
+	for end := w.stamped; w.horizon < end; {
+		if middle := (w.horizon + end) / 2; now-w.log.at(middle).time < w.longest {
+			end = middle
+		} else {
+			w.horizon = middle + 1
+		}
 	}
 	w.meters, w.countsCost, w.longest = make([]meter, len(rates)), false, 0
 	for i, rate := range rates {
@@ -132,7 +135,7 @@ func (w *window) advance(now float64, budget *int, changed func(owner, forgotten
 		m := &w.meters[i]
 		for ; m.oldest < w.log.end && *budget > 0; m.oldest++ {
 			e := w.log.at(m.oldest)
-			if now-e.time < m.Interval && e.time > w.horizon {
+			if now-e.time < m.Interval && m.oldest >= w.horizon {
 				break
 			}
 			m.add(e.owner, -int64(e.starts), -e.cost)
@@ -175,7 +178,7 @@ func (w *window) expiry(m *meter) float64 {
 	if m.oldest >= w.stamped {
 		return never
 	}
-	return w.log.at(m.oldest).time + m.Interval
+	return after(w.log.at(m.oldest).time, m.Interval)
 }
 
 func (w *window) nextExpiry() float64 {
@@ -191,5 +194,15 @@ func (w *window) emptyAt() float64 {
 	if w.log.begin == w.log.end {
 		return never
 	}
-	return w.log.at(w.log.end-1).time + w.longest
+	return after(w.log.at(w.log.end-1).time, w.longest)
+}
+
+// after returns a time at which all of interval has passed since start. Their
+// sum can round to just before it, and a wake-up then would find nothing to do.
+func after(start, interval float64) float64 {
+	end := start + interval
+	if end-start < interval {
+		return math.Nextafter(end, never)
+	}
+	return end
 }
