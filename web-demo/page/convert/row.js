@@ -26,6 +26,8 @@ export class Row {
 
   failed(/** @type {Error} */ error) {
     this.#show('error', error.message);
+    // At the top, where a long list cannot hide it.
+    this.element.parentElement?.prepend(this.element);
   }
 
   /** @type {(state: string, detail: string) => void} */

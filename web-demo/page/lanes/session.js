@@ -20,6 +20,7 @@ export class Session {
   /** @type {{ number: number, ok: boolean }[]} The latest to settle. */
   done = [];
   added = 0;
+  busy = false;
   failures = false;
   retries = false;
   #onChange;
@@ -31,10 +32,6 @@ export class Session {
   constructor(onChange) {
     this.#onChange = onChange;
     this.scheduler.on('taskStart', (record) => this.#started(record)).on('taskEnd', (record) => this.#ended(record));
-  }
-
-  get busy() {
-    return this.#busySince !== undefined;
   }
 
   /** The chart's clock. It stands still while nothing can happen, so that the picture stays. */
@@ -101,7 +98,9 @@ export class Session {
   #changed() {
     const { running, queued, paused } = this.scheduler.stats();
     this.#elapsed = this.now;
-    this.#busySince = running > 0 || (queued > 0 && !paused) ? performance.now() : undefined;
+    this.busy = running > 0 || (queued > 0 && !paused);
+    // Time counts from the first start.
+    this.#busySince = this.busy && this.bars.size > 0 ? performance.now() : undefined;
     this.#onChange();
   }
 }

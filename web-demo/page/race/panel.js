@@ -36,7 +36,7 @@ export function mountRace() {
       else show();
     }, SAMPLE_EVERY);
     for (const racer of racers) racer.start();
-    setText(find('#verdict'), 'Racing. Try a capacity of 4, which 20 at once will swamp.');
+    setText(find('#verdict'), 'Racing. Drag the capacity down to 4, where even 20 at once is too many.');
     show();
   }
 
