@@ -44,6 +44,7 @@ const withVite = (...args) => run(project, [process.execPath, tool('vite'), 'bui
 
 const FOR_BROWSERS = {
   Vite: (out) => withVite('browser', '--outDir', out),
+  'Vite, with the tasks in a Web Worker,': (out) => withVite('vite-worker', '--outDir', out),
   webpack: (out) => withWebpack('./browser/app.js', out, 'app.js'),
   'webpack, from require and import together,': (out) => withWebpack('./browser/app.cjs', out, 'app.js'),
   esbuild: (out) => withEsbuild('browser/app.js', join(out, 'app.js')),

@@ -41,6 +41,7 @@ async function assertWorks(project, env) {
     'golanes/report': both('svg', 'table'),
     'golanes/redis': both('consume'),
     shared: ['OverloadError', 'Scheduler', 'init'],
+    moduleIsValid: true,
   });
   const installed = readdirSync(join(project, 'node_modules')).filter((name) => !name.startsWith('.'));
   assert.deepEqual(installed, ['golanes']);

@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
 
 const require = createRequire(import.meta.url);
@@ -7,4 +8,5 @@ for (const name of ['golanes', 'golanes/report', 'golanes/redis']) {
 }
 const imported = await import('golanes');
 found.shared = found.golanes.import.filter((name) => imported[name] === require('golanes')[name]);
+found.moduleIsValid = WebAssembly.validate(readFileSync(require.resolve('golanes/golanes.wasm')));
 console.log(JSON.stringify(found));

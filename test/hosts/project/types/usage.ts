@@ -1,0 +1,94 @@
+// Compiled as an ES module, as CommonJS and for a bundler. It is never run.
+import { type AttemptRecord, init, OverloadError, Scheduler, type Stats, type Task } from 'golanes';
+import { type Consumer, consume, type RedisClient } from 'golanes/redis';
+import { svg, table } from 'golanes/report';
+
+/** Unlike an annotation, this is not satisfied by `any`. */
+type Same<A, B> = (<T>() => T extends A ? 1 : 2) extends <T>() => T extends B ? 1 : 2 ? true : false;
+declare function is<Expected>(): <Actual>(
+  value: Actual,
+  ...check: Same<Actual, Expected> extends true ? [] : [never]
+) => void;
+
+const scheduler = new Scheduler({
+  concurrency: { min: 1, max: 8 },
+  rate: [{ limit: 5, interval: 1000, counts: 'cost' }],
+  perKey: { concurrency: 2, rate: { limit: 5, interval: 1000 }, maxQueued: 10 },
+  retry: { retries: 3, when: (error) => error.code === 'ECONNRESET' },
+});
+declare const client: RedisClient;
+declare const lines: AsyncIterable<string>;
+
+export async function allowed() {
+  is<Promise<number>>()(scheduler.add(() => 1));
+  is<Promise<string>>()(scheduler.add(async () => 'text', { key: 'host', priority: -1, timeout: undefined }));
+  is<Promise<void>>()(scheduler.submit((task) => is<Task>()(task)));
+  is<Promise<number>>()(scheduler.add((task) => task.suspend(Promise.resolve(1))));
+  is<Promise<number[]>>()(scheduler.map(new Set(['a']), async (item) => item.length, { key: (item) => item.trim() }));
+  is<Promise<(number | null)[]>>()(scheduler.map(lines, (line) => line.length, { onError: async () => null }));
+  is<Promise<void>>()(scheduler.each(lines, (_line, _index, task) => is<Task>()(task)));
+  for await (const length of scheduler.stream(lines, async (line) => line.length, { ordered: false }))
+    is<number>()(length);
+
+  scheduler.concurrency = 'auto';
+  scheduler.rate = undefined;
+  is<Stats>()(scheduler.stats());
+  is<Scheduler>()(scheduler.on('taskEnd', (record) => is<AttemptRecord>()(record)));
+  is<OverloadError>()(OverloadError.from(await fetch('/'), { scope: 'all' }));
+  is<string>()(table(scheduler.timeline()));
+  is<string>()(svg(scheduler.timeline()));
+
+  const bytes = new Uint8Array();
+  for (const source of [
+    undefined,
+    '/a.wasm',
+    new URL('file:///'),
+    bytes,
+    bytes.buffer,
+    new WebAssembly.Module(bytes),
+  ]) {
+    is<Promise<void>>()(init(source));
+  }
+
+  const consumer = await consume(client, ({ fields }) => is<Record<string, string>>()(fields), {
+    stream: 'jobs',
+    group: 'workers',
+    concurrency: 10,
+    task: { key: (entry) => entry.id },
+  });
+  is<Consumer>()(consumer);
+  is<Scheduler>()(consumer.scheduler);
+}
+
+export function refused(task: Task) {
+  // @ts-expect-error: the check itself can fail
+  is<number>()(JSON.parse('1'));
+  // @ts-expect-error: a number in a string
+  new Scheduler('3');
+  // @ts-expect-error: an unknown option
+  new Scheduler({ concurency: 3 });
+  // @ts-expect-error: a rate without its interval
+  new Scheduler({ rate: { limit: 5 } });
+  // @ts-expect-error: a promise has already started
+  scheduler.add(Promise.resolve(1));
+  // @ts-expect-error: only collections have items
+  scheduler.add(() => 1, { key: () => 'host' });
+  // @ts-expect-error: not iterable
+  scheduler.map(3, () => 1);
+  // @ts-expect-error: the items are numbers
+  scheduler.map([1], (item: string) => item);
+  // @ts-expect-error: only a stream can be unordered
+  scheduler.map([1], (item) => item, { ordered: false });
+  // @ts-expect-error: an unknown event
+  scheduler.on('done', () => {});
+  // @ts-expect-error: the scheduler chooses the lane
+  task.lane = 1;
+  // @ts-expect-error: an unknown scope
+  new OverloadError('busy', { scope: 'host' });
+  // @ts-expect-error: not a source
+  init(3);
+  // @ts-expect-error: reports take the timeline
+  table(scheduler);
+  // @ts-expect-error: no group
+  consume(client, () => {}, { stream: 'jobs' });
+}

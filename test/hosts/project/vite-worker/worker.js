@@ -1,0 +1,3 @@
+import '../browser/app.js';
+
+globalThis.found.then(postMessage, (error) => postMessage(error.message));
