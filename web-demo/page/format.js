@@ -8,5 +8,5 @@ export function size(/** @type {number} */ bytes) {
 /** @type {(before: number, after: number) => string} */
 export function sizeChange(before, after) {
   const percent = Math.floor((Math.abs(after - before) / before) * 100);
-  return `${size(before)} → ${size(after)}, ${count(percent)}% ${after > before ? 'larger' : 'smaller'}`;
+  return `${size(before)} → ${size(after)}, ${count(percent)}%\u00a0${after > before ? 'larger' : 'smaller'}`;
 }

@@ -35,6 +35,8 @@ export function drawChart(canvas, { bars, now, scheduler }) {
   /** @type {(colour: string, left: number, right: number, lane: number) => void} */
   function fillBar(colour, left, right, lane) {
     pen.fillStyle = colour;
+    // Thousands of small bars paint much faster with square corners.
+    if (thickness < 10 || right - left < 10) return pen.fillRect(left, lane * pitch, right - left, thickness);
     pen.beginPath();
     pen.roundRect(left, lane * pitch, right - left, thickness, Math.min(7, thickness / 5, (right - left) / 5));
     pen.fill();
