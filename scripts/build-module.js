@@ -8,14 +8,15 @@ import { gzipSync } from 'node:zlib';
 const UNMARKED = 'js/generated/unmarked.wasm';
 const FORMAT_SOURCES = ['wasm/batch/format.go', 'wasm/scheduler/round.go', 'wasm/scheduler/history.go'];
 
-/** Returns the module's bytes, and the text that stands for them inside JavaScript. */
+/** Returns the module's bytes. */
 export function buildModule() {
   mkdirSync('js/generated', { recursive: true });
   go('build', '-trimpath', '-buildvcs=false', '-ldflags=-s -w', '-o', UNMARKED, './wasm');
   const goRoot = go('env', 'GOROOT');
   const format = FORMAT_SOURCES.flatMap(numberedConstants).join('\n');
-  const mark = `golanes ${createHash('sha256').update(format).digest('hex').slice(0, 12)}`;
-  const wasm = Buffer.concat([readFileSync(UNMARKED), emptyCustomSection(mark)]);
+  const unmarked = readFileSync(UNMARKED);
+  const mark = `golanes ${createHash('sha256').update(unmarked).digest('hex').slice(0, 12)}`;
+  const wasm = Buffer.concat([unmarked, emptyCustomSection(mark)]);
   rmSync(UNMARKED);
 
   writeFileSync('js/generated/format.js', `${format}\nexport const FORMAT_MARK = '${mark}';\n`);
@@ -23,7 +24,7 @@ export function buildModule() {
   // Gzipped first, because a server's gzip does poorly on the base64 of raw bytes.
   const inline = gzipSync(wasm, { level: 9 }).toString('base64');
   writeFileSync('js/generated/inline.js', `/** @type {string} */\nexport const gzippedBase64 = '${inline}';\n`);
-  return { wasm, inline };
+  return wasm;
 }
 
 /** @param {string[]} args */
@@ -44,7 +45,7 @@ function numberedConstants(/** @type {string} */ path) {
   );
 }
 
-/** A section that marks the module, so that init() can refuse one built for another batch format. */
+/** A section that marks the module, so that the shim can tell it from that of another build. */
 function emptyCustomSection(/** @type {string} */ name) {
   return Buffer.from([0, name.length + 1, name.length, ...Buffer.from(name)]);
 }

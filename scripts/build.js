@@ -6,11 +6,11 @@ import { buildModule } from './build-module.js';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 // First, so that a missing Go or a fault in wasm/ leaves the last build alone.
-const { wasm, inline } = buildModule();
+const wasm = buildModule();
 rmSync('dist', { recursive: true, force: true });
 mkdirSync('dist');
 writeFileSync('dist/golanes.wasm', wasm);
-writeFileSync('dist/inline.cjs', `exports.gzippedBase64 = '${inline}';\n`);
+copyFileSync('js/generated/inline.js', 'dist/inline.js');
 // Our own copy, because Debian, Homebrew and others each move the toolchain's somewhere else.
 copyFileSync('wasm/GO-LICENSE', 'dist/GO-LICENSE');
 
@@ -20,7 +20,7 @@ copyFileSync('wasm/GO-LICENSE', 'dist/GO-LICENSE');
  */
 const sharedInlineCopy = {
   name: 'shared-inline-copy',
-  setup: ({ onResolve }) => onResolve({ filter: /\/inline\.js$/ }, () => ({ path: './inline.cjs', external: true })),
+  setup: ({ onResolve }) => onResolve({ filter: /\/inline\.js$/ }, () => ({ path: './inline.js', external: true })),
 };
 
 /**

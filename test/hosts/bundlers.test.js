@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { copyFileSync } from 'node:fs';
+import { copyFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, test } from 'node:test';
 import { promisify } from 'node:util';
@@ -84,3 +84,10 @@ for (const [name, file, build] of FOR_NODE) {
     assert.deepEqual(await runNode(elsewhere, [file]), { ...SCENARIO, contexts: ['a', 'b'] });
   });
 }
+
+test("a bundle does not take another version's module that lies beside it", async () => {
+  const out = scratch();
+  await forNode({ conditions: ['production'] })(out, 'app.cjs');
+  writeFileSync(join(out, 'golanes.wasm'), '\0asm\x01\0\0\0');
+  assert.deepEqual(await runNode(out, ['app.cjs']), { ...SCENARIO, contexts: ['a', 'b'] });
+});

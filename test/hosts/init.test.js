@@ -9,7 +9,7 @@ import { createProject, runScript } from './project.js';
 const project = await createProject();
 const dist = join(project, 'node_modules/golanes/dist');
 renameSync(join(dist, 'golanes.wasm'), join(project, 'elsewhere.wasm'));
-rmSync(join(dist, 'inline.cjs'));
+rmSync(join(dist, 'inline.js'));
 
 const init = (...sources) => runScript(project, 'node/init.js', ...sources);
 
