@@ -6,7 +6,7 @@ const (
 	heldShare = 0.75
 	// minTicks is how often the clock must move in a window of tasks that are
 	// too quick for it.
-	minTicks = 16
+	minTicks = 8
 )
 
 // A window measures the attempts that end under one limit.

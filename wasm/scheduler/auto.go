@@ -5,7 +5,8 @@ import "golanes/wasm/adaptive"
 // auto connects the scheduler to the estimator of a limit that adapts.
 type auto struct {
 	*adaptive.Estimator
-	cutAfter int64 // how many starts were made before the last cut
+	loads    chunks[int64] // by lane: the weight in use when its attempt began
+	cutAfter int64         // how many starts were made before the last cut
 }
 
 // SetConcurrency sets the range of the limit on the weight that runs at once.
@@ -25,7 +26,7 @@ func (s *Scheduler) SetConcurrency(least, most int64) {
 
 // The scheduler calls these only while s.auto is set.
 
-func (s *Scheduler) autoBegan(slot int32, t *task, at float64) {}
+func (s *Scheduler) autoBegan(slot int32, t *task, at float64) { *s.auto.loads.reach(t.lane) = s.used }
 
 func (s *Scheduler) autoLeft(slot int32, t *task, ending Ending, at float64) {
 	weight := s.termsOf(slot, t).Weight
@@ -34,7 +35,7 @@ func (s *Scheduler) autoLeft(slot int32, t *task, ending Ending, at float64) {
 	case ending.Overload:
 		s.pushedBack(slot, t)
 	case ending.Outcome == OutcomeOK || ending.Outcome == OutcomeSuspended:
-		s.auto.Succeeded(weight, s.history.running.at(t.lane).StartedAt, at)
+		s.auto.Succeeded(weight, s.termsOf(slot, t).Timeout, s.history.running.at(t.lane).StartedAt, at)
 	default:
 		s.auto.Failed(weight)
 	}
@@ -44,20 +45,30 @@ func (s *Scheduler) autoTimedOut(slot int32, t *task, now float64) { s.pushedBac
 
 func (s *Scheduler) autoBeforeStarts(now float64) { s.limit = s.auto.Limit() }
 
-func (s *Scheduler) autoAfterStarts(now float64) { s.auto.Holding(s.heldByLimit(now), now) }
+func (s *Scheduler) autoAfterStarts(now float64) { s.auto.Holding(s.heldByLimit(), now) }
 
 func (s *Scheduler) pushedBack(slot int32, t *task) {
-	fresh := s.history.running.at(t.lane).Order > s.auto.cutAfter
-	if s.auto.PushedBack(s.termsOf(slot, t).Weight, s.used, fresh) {
+	stale := s.history.running.at(t.lane).Order <= s.auto.cutAfter
+	// A job's last task may time out alone, long after the load that slowed it.
+	load := max(s.used, *s.auto.loads.reach(t.lane))
+	if s.auto.PushedBack(s.termsOf(slot, t).Weight, load, stale) {
 		s.auto.cutAfter = s.history.starts
 	}
 }
 
-// heldByLimit reports whether a task would start if there were no limit.
-func (s *Scheduler) heldByLimit(now float64) bool {
-	limit, wake := s.limit, s.round.Wake
-	s.limit = Unlimited
-	held := s.startable(now) != 0
-	s.limit, s.round.Wake = limit, wake
-	return held
+// heldByLimit reports whether a task is queued that the limit has no room for.
+// Rates need no check: when one is the tighter, the lanes empty.
+func (s *Scheduler) heldByLimit() bool {
+	if s.queued == 0 || s.paused {
+		return false
+	}
+	if s.used >= s.limit {
+		return true
+	}
+	keyless := s.keys.all.at(noKey)
+	slot := s.order.first(&keyless.tasks)
+	if !s.keys.ready.empty() {
+		slot = s.takeTurns(slot, keyless.turn)
+	}
+	return slot != 0 && !fits(s.used, s.termsOf(slot, s.tasks.at(slot)).Weight, s.limit)
 }
