@@ -58,7 +58,6 @@ test('a clear() in the tick that added them drops every task', async () => {
 
 timed('a function may be synchronous, throw, or return any thenable, and the next one still runs', async () => {
   const scheduler = new Scheduler(1);
-  // biome-ignore lint/suspicious/noThenProperty: these are thenables
   const thenable = (then) => () => ({ then });
   const functions = [
     () => 5,

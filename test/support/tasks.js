@@ -71,3 +71,16 @@ export const inEveryCollection = through(collections);
 
 /** As `inEveryCollection`, and for `add` too. */
 export const inEveryWay = through({ add: addEach, ...collections });
+
+/** The numbers from 0, as `sync` or `async` items. It counts how many were taken, and how often it was closed. */
+export class Source {
+  taken = 0;
+  closed = 0;
+
+  constructor(length = Infinity) {
+    const next = () => (this.taken < length ? { done: false, value: this.taken++ } : { done: true });
+    const close = () => ({ done: true, value: this.closed++ });
+    this.sync = { [Symbol.iterator]: () => ({ next, return: close }) };
+    this.async = { [Symbol.asyncIterator]: () => ({ next: async () => next(), return: async () => close() }) };
+  }
+}

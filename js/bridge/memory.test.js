@@ -1,0 +1,145 @@
+import assert from 'node:assert/strict';
+import { test } from 'node:test';
+import { Scheduler } from 'golanes';
+import { resultOf } from '../../test/support/child.js';
+import { sleep, turn } from '../../test/support/clock.js';
+import { spyOnGo } from '../../test/support/spy.js';
+
+const MB = 2 ** 20;
+const withGc = (script, argument) => resultOf(script, { flags: ['--expose-gc'], argument });
+
+test("Go's collector keeps up with a steady run of garbage beside a large live heap", async () => {
+  const { warm, end } = await withGc(async () => {
+    const go = spyOnGo();
+    const live = new Scheduler();
+    live.pause();
+    for (let i = 0; i < 200_000; i++) live.add(() => {}, { priority: i });
+    const churn = async (rounds) => {
+      for (let round = 0; round < rounds; round++) {
+        const scheduler = new Scheduler({ concurrency: 100, rate: { limit: 1e6, interval: 60_000 } });
+        await scheduler.each(Array(2000).keys(), () => {}, { key: Number });
+        if (round % 10 === 9) await turn().then(globalThis.gc).then(turn);
+      }
+      return go.memory.buffer.byteLength;
+    };
+    const sizes = { warm: await churn(60), end: await churn(140) };
+    live.clear();
+    return sizes;
+  });
+  assert.ok(end <= warm * 1.5, `from ${warm / MB} to ${end / MB} MB`);
+});
+
+test("a growing queue is never copied: Go's memory grows by small steps, and is reused", async () => {
+  const { steps, first, second } = await withGc(async () => {
+    const go = spyOnGo();
+    const steps = [];
+    go.around = (cross) => {
+      const before = go.memory.buffer.byteLength;
+      cross();
+      if (go.memory.buffer.byteLength > before) steps.push(go.memory.buffer.byteLength - before);
+    };
+    const scheduler = new Scheduler(10);
+    const burst = async () => {
+      const work = () => {};
+      for (let i = 0; i < 600_000; i++) scheduler.add(work);
+      await scheduler.idle();
+      return go.memory.buffer.byteLength;
+    };
+    return { steps, first: await burst(), second: await burst() };
+  });
+  assert.ok(steps.length > 0 && Math.max(...steps) <= 5 * MB, String(steps));
+  assert.ok(first < 600_000 * 100 + 8 * MB && second <= first + 4 * MB, `${first / MB}, then ${second / MB} MB`);
+});
+
+for (const [name, keyed, count] of [
+  ['each runs over an endless source in flat memory', false, 2_000_000],
+  ['a key with no tasks and an empty window costs no memory', true, 500_000],
+]) {
+  test(name, async () => {
+    const [early, late] = await withGc(
+      async ({ keyed, count }) => {
+        const go = spyOnGo();
+        const samples = [];
+        function* items() {
+          for (let i = 1; i <= count; i++) {
+            if (i === count / 5 || i === count) {
+              globalThis.gc();
+              samples.push({ js: process.memoryUsage().heapUsed, go: go.memory.buffer.byteLength });
+            }
+            yield i;
+          }
+        }
+        const scheduler = new Scheduler({ concurrency: 10, perKey: { rate: { limit: 1, interval: 1 } } });
+        await scheduler.each(items(), (i) => [i], keyed ? { key: (i) => `key ${i}` } : {});
+        return samples;
+      },
+      { keyed, count },
+    );
+    assert.ok(late.js - early.js < 3 * MB && late.go - early.go <= 4 * MB, JSON.stringify([early, late]));
+  });
+}
+
+test('a settled task keeps neither its function nor its result alive', async () => {
+  const alive = await withGc(async () => {
+    const scheduler = new Scheduler({ retry: { retries: 1, delay: 0 } });
+    const { signal } = new AbortController();
+    const refs = [];
+    const watch = (value) => refs.push(new WeakRef(value)) && value;
+    const fns = [() => watch({}), () => Promise.reject(watch(new Error()))];
+    await Promise.allSettled(
+      fns.flatMap((fn) => [scheduler.add(watch(fn.bind()), { signal }), scheduler.map([watch({})], fn, { signal })]),
+    );
+    await turn();
+    globalThis.gc();
+    return [refs.filter((ref) => ref.deref()).length, scheduler.stats().done, signal.aborted];
+  });
+  assert.deepEqual(alive, [0, 4, false]);
+});
+
+test("a dropped scheduler's goroutine ends with it", async () => {
+  const closed = await withGc(async () => {
+    const go = spyOnGo();
+    const rate = { limit: 1, interval: 3_600_000 };
+    const { signal } = new AbortController();
+    const uses = [
+      () => new Scheduler().add(() => {}, { signal }),
+      () => new Scheduler({ rate, timeout: 3_600_000 }).map([1], () => sleep(1)),
+      () => new Scheduler({ perKey: { rate } }).add(() => {}, { key: 'a' }),
+      () => new Scheduler().stream(Array(100), () => {}).next(),
+      () => {
+        const paused = new Scheduler();
+        paused.pause();
+        paused.add(() => {});
+      },
+    ];
+    const closed = [];
+    for (const use of uses) {
+      const before = go.closed;
+      for (let i = 0; i < 10; i++) await use();
+      for (let i = 0; i < 20 && go.closed - before < 10; i++) await sleep(1).then(globalThis.gc).then(turn);
+      closed.push(go.closed - before);
+    }
+    return closed;
+  });
+  assert.deepEqual(closed, [10, 10, 10, 10, 10]);
+});
+
+test('a dropped scheduler that has work finishes it', async () => {
+  const results = await withGc(async () => {
+    const collector = setInterval(() => new Scheduler().add(globalThis.gc), 5);
+    async function* slowly() {
+      for (const item of 'ab') yield await sleep(30, item);
+    }
+    const untilAborted = ({ signal }) => new Promise((resolve) => signal.addEventListener('abort', resolve));
+    const results = await Promise.all([
+      new Scheduler({ rate: { limit: 1, interval: 50 } }).map('ab', String),
+      new Scheduler().map(slowly(), String),
+      new Scheduler({ retry: 1 }).add(({ attempt }) => (attempt === 1 ? Promise.reject() : attempt)),
+      new Scheduler().add((task) => task.suspend(sleep(50, 'resumed'))),
+      new Scheduler({ timeout: 50 }).add(untilAborted).catch(({ name }) => name),
+    ]);
+    clearInterval(collector);
+    return results;
+  });
+  assert.deepEqual(results, [[...'ab'], [...'ab'], 2, 'resumed', 'TimeoutError']);
+});
