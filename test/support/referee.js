@@ -1,6 +1,6 @@
 import { now } from './clock.js';
 
-const sum = (list, valueOf) => list.reduce((total, entry) => total + valueOf(entry), 0);
+const sum = (list, amountOf) => list.reduce((total, entry) => total + amountOf(entry), 0);
 const weightOf = ({ job }) => job.weight ?? 1;
 
 /** Holds the starts that a program's tasks see to the settings that the program has made. */

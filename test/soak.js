@@ -1,0 +1,161 @@
+// make soak: checks that memory stays flat through a long run, then times the longest calls into Go.
+// `node --expose-gc test/soak.js memory` or `calls` runs one half.
+import assert from 'node:assert/strict';
+import { Scheduler } from 'golanes';
+import { turn } from './support/clock.js';
+import { spyOnGo } from './support/spy.js';
+
+const MB = 2 ** 20;
+const ROUNDS = 20;
+const WARM_UP_ROUNDS = 5;
+const SCHEDULERS_A_ROUND = 50_000;
+/** What the engine's compiled code and the timing of the two collectors may add. A byte a task would add 36 MB. */
+const SLACK_MB = { js: 4, go: 16 };
+const QUEUED = 1_000_000;
+const LONGEST_CALL_MS = 20;
+
+const go = spyOnGo();
+const nothing = () => {};
+const failure = new Error('expected');
+const count = (number) => number.toLocaleString('en');
+
+function* numbers(length, from = 0) {
+  for (let i = 0; i < length; i++) yield from + i;
+}
+
+async function inWaves(tasks, addOne) {
+  for (let added = 0; added < tasks; added += 1000) await Promise.allSettled(Array.from(numbers(1000), addOne));
+}
+
+/** 2,500,000 tasks, with 500,000 keys that no other round uses. */
+async function mixedTasks(scheduler, round) {
+  const lasting = new AbortController().signal;
+  const failOnce = ({ attempt }) => attempt === 1 && Promise.reject(failure);
+  const untilAborted = ({ signal }) => new Promise((resolve) => signal.addEventListener('abort', resolve));
+  const read = async (stream) => {
+    for await (const _ of stream);
+  };
+  await Promise.all([
+    scheduler.each(numbers(1_000_000), nothing),
+    scheduler.each(numbers(500_000, round * 500_000), nothing, { key: (i) => `host ${i}` }),
+    scheduler.map(numbers(200_000), (i) => i, { name: (i) => i, weight: 2, timeout: 60_000, signal: lasting }),
+    read(scheduler.stream(numbers(200_000), async (i) => i)),
+    inWaves(400_000, (i) => scheduler.add(nothing, { priority: i % 3 })),
+    inWaves(100_000, () => scheduler.submit(nothing, { signal: lasting })),
+    inWaves(30_000, () => scheduler.add(failOnce, { retry: { retries: 1, delay: 1 } })),
+    inWaves(20_000, () => scheduler.add((task) => task.suspend(scheduler.add(nothing)))),
+    inWaves(9000, () => scheduler.submit(() => Promise.reject(failure))),
+    inWaves(1000, () => scheduler.add(untilAborted, { timeout: 1 })),
+  ]);
+  await scheduler.idle();
+  const controller = new AbortController();
+  for (const i of numbers(20_000)) scheduler.add(nothing, { key: i, signal: i % 2 ? controller.signal : undefined });
+  controller.abort();
+  scheduler.clear();
+}
+
+async function shortLivedSchedulers() {
+  const limited = { concurrency: 2, timeout: 60_000, perKey: { rate: { limit: 5, interval: 10 } } };
+  for (const i of numbers(SCHEDULERS_A_ROUND)) {
+    if (i % 10 === 0) await new Scheduler(limited).add(nothing, { key: i });
+    else await new Scheduler().add(nothing);
+  }
+}
+
+/** Twice, because finalizers run a turn after a collection. */
+async function collectGarbage() {
+  for (const _ of numbers(2)) await turn().then(globalThis.gc).then(turn);
+}
+
+async function soak() {
+  const scheduler = new Scheduler({ concurrency: 20, perKey: { concurrency: 2, rate: { limit: 5, interval: 2 } } });
+  scheduler.on('taskError', nothing);
+  const samples = [];
+  console.log('     tasks  schedulers  JavaScript MB  Go MB  seconds');
+  for (const round of numbers(ROUNDS)) {
+    await mixedTasks(scheduler, round);
+    await shortLivedSchedulers();
+    await collectGarbage();
+    const { done } = scheduler.stats();
+    assert.equal(done, (round + 1) * 2_500_000);
+    const sample = { js: process.memoryUsage().heapUsed / MB, go: go.memory.buffer.byteLength / MB };
+    samples.push(sample);
+    console.log(
+      count(done).padStart(10),
+      count((round + 1) * SCHEDULERS_A_ROUND).padStart(11),
+      sample.js.toFixed(1).padStart(14),
+      sample.go.toFixed(1).padStart(6),
+      process.uptime().toFixed(0).padStart(8),
+    );
+  }
+  for (const [side, name] of Object.entries({ js: 'JavaScript', go: 'Go' })) {
+    const peak = (some) => Math.max(...some.map((sample) => sample[side]));
+    const growth = peak(samples.slice(WARM_UP_ROUNDS)) - peak(samples.slice(0, WARM_UP_ROUNDS));
+    const flat = growth <= SLACK_MB[side];
+    console.log(
+      `${name} memory is ${flat ? 'flat' : 'NOT FLAT'}: its peak moved by ${growth.toFixed(1)} MB after warm-up.`,
+    );
+    if (!flat) process.exitCode = 1;
+  }
+}
+
+const perKey = { rate: { limit: 1, interval: 100 } };
+const drain = (scheduler) => scheduler.resume();
+
+/** The scheduler's options, each task's, and what is done once they are all queued. */
+const SHAPES = {
+  plain: [{}, nothing, drain],
+  'distinct priorities': [{}, (i) => ({ priority: (i * 7919) % QUEUED }), drain],
+  'distinct keys with a per-key rate': [{ perKey }, (key) => ({ key }), drain],
+  timeouts: [{ timeout: 60_000 }, nothing, drain],
+  'clear()': [{ perKey }, (key) => ({ key, priority: (key * 7919) % QUEUED }), (scheduler) => scheduler.clear()],
+  'a change of perKey': [
+    { perKey: { rate: { limit: 1, interval: 60_000 } } },
+    (i) => ({ key: i % (QUEUED / 2), cost: 1 }),
+    async (scheduler) => {
+      scheduler.resume();
+      while (scheduler.stats().done < QUEUED / 2) await turn();
+      scheduler.perKey = { concurrency: 1, rate: { limit: 2, interval: 100, counts: 'cost' } };
+    },
+  ],
+  'timeline() with history Infinity': [
+    { history: Infinity },
+    nothing,
+    async (scheduler) => {
+      scheduler.resume();
+      await scheduler.idle();
+      assert.equal(scheduler.timeline().length, QUEUED);
+    },
+  ],
+};
+
+async function timeCalls() {
+  let longest;
+  go.around = (cross) => {
+    const [cpu, began] = [process.cpuUsage(), performance.now()];
+    cross();
+    const ms = performance.now() - began;
+    if (ms <= longest) return;
+    // Time that the machine gave to other programs is not Go's.
+    const { user, system } = process.cpuUsage(cpu);
+    longest = Math.max(longest, Math.min(ms, (user + system) / 1000));
+  };
+  console.log(`\nThe longest call into Go with ${count(QUEUED)} tasks queued (the bound is ${LONGEST_CALL_MS} ms)`);
+  for (const [name, [options, optionsOf, act]] of Object.entries(SHAPES)) {
+    await collectGarbage();
+    longest = 0;
+    const scheduler = new Scheduler({ concurrency: 100, ...options });
+    scheduler.pause();
+    for (const i of numbers(QUEUED)) scheduler.add(nothing, optionsOf(i));
+    await turn();
+    await act(scheduler);
+    await scheduler.idle();
+    await turn();
+    assert.equal(scheduler.stats().done, QUEUED);
+    console.log(`${longest.toFixed(1).padStart(7)} ms  ${name}${longest > LONGEST_CALL_MS ? '  (OVER)' : ''}`);
+  }
+}
+
+const only = process.argv[2];
+if (only !== 'calls') await soak();
+if (only !== 'memory') await timeCalls();
