@@ -99,7 +99,10 @@ export class Attempt {
       const { task, dispatcher } = this;
       this.#outcome = format.OUTCOME_ERROR;
       this.#error = error;
-      if (failure !== undefined) dispatcher.countDone(task, true);
+      if (failure !== undefined) {
+        dispatcher.countDone(task, true);
+        task.failing(failure.error, false);
+      }
       this.#leaveFailed(overload);
       if (failure !== undefined) task.failed(failure.error, false, this);
       dispatcher.after(failure && task);
@@ -159,7 +162,10 @@ export class Attempt {
       this.#outcome = outcome;
       this.#error = reason;
     }
-    if (fails) dispatcher.countDone(task, true);
+    if (fails) {
+      dispatcher.countDone(task, true);
+      task.failing(failure.error, asked);
+    }
     if (first) Handle.abort(handle, reason);
     if (fails) task.failed(failure.error, asked, this);
   }
@@ -265,6 +271,11 @@ export class Attempt {
     this.#letProceed();
     const { taskStart } = this.dispatcher.listeners;
     if (taskStart.length > 0) emit(taskStart, this.record(format.OUTCOME_RUNNING));
+  }
+
+  /** Whether it is suspended, and waits for nothing but a lane. */
+  get wantsLane() {
+    return this.#proceed !== ignore;
   }
 
   #letProceed() {

@@ -4,7 +4,6 @@ import { EVENT_ADD_ITEM } from './generated/format.js';
 import { unwatch, watch } from './signals.js';
 import { Slots } from './slots.js';
 import { Source } from './source.js';
-import { needStack } from './stack.js';
 import { Task } from './task.js';
 
 /** @import * as api from './api.js' */
@@ -60,6 +59,7 @@ export class Collection extends Context {
     this.#output = output;
   }
 
+  /** The stack must have room, as for `stop`. */
   begin() {
     const { signal } = this.#terms;
     const { closed, collections } = this.#dispatcher;
@@ -77,13 +77,18 @@ export class Collection extends Context {
 
   /** Run it in the collection's context, which its tasks inherit. */
   pump() {
-    while (this.#wantsItem()) this.#source.take();
+    while (!this.#hungry && this.#wantsItem()) this.#source.take();
     this.#finish();
   }
 
   /** Arranges a refill, if there is room for an item. */
   requestItems() {
-    if (this.#hungry || !this.#wantsItem()) return;
+    if (!this.#hungry && this.#wantsItem()) this.refillLater();
+  }
+
+  /** Takes no item until the next round is over, and then all that there is room for. */
+  refillLater() {
+    if (this.#hungry) return;
     this.#dispatcher.feed(this);
     this.#hungry = true;
   }
@@ -112,6 +117,8 @@ export class Collection extends Context {
       if (this.#failure !== undefined) return;
       this.#dispatcher.enqueue(task);
     } catch (error) {
+      // Only rounds yield to the event loop, and this item will not bring one about.
+      this.refillLater();
       return this.failItem(error, item, index);
     }
     this.waiting++;
@@ -160,13 +167,12 @@ export class Collection extends Context {
   }
 
   /**
-   * Takes no more items, and aborts those taken. Only the first call counts.
+   * Takes no more items, and aborts those taken. Only the first call counts. The stack must have room.
    * @param {unknown} error
    * @param {boolean} asked Whether the caller asked for it.
    */
   stop(error, asked) {
     if (this.#failure !== undefined || this.#slot === 0) return;
-    needStack();
     const failure = { error, asked, sourceClosed: false };
     this.#failure = failure;
     // The first error is the one reported, as when a for loop's body throws.
@@ -239,11 +245,20 @@ class ItemTask extends Task {
     this.collection.putResult(this.index, value);
   }
 
-  /** @type {Task['failed']} */
-  failed(error, asked, attempt) {
-    if (attempt === undefined) this.#stopWaiting();
+  /**
+   * The collection hears first, or a listener's `clear()` would hide the error from it.
+   * @type {Task['failing']}
+   */
+  failing(error, asked) {
     if (asked) this.collection.stop(error, true);
     else this.collection.failItem(error, this.item, this.index);
+  }
+
+  /** @type {Task['failed']} */
+  failed(error, asked, attempt) {
+    if (attempt !== undefined) return;
+    this.#stopWaiting();
+    this.failing(error, asked);
   }
 
   gone() {

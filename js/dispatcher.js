@@ -66,6 +66,8 @@ export class Dispatcher {
     if (terms.cost === undefined) this.settings.allowNoCost(terms.key !== undefined);
     if (this.closed !== undefined || terms.signal?.aborted || this.isFull) return this.#turnAway(task);
     this.link.wake();
+    // Watched first, because an add that overflows the stack must not leave a task behind.
+    if (terms.signal !== undefined) watch(terms.signal, task, (reason) => task.slot && this.abort(task, reason, true));
     const slot = this.tasks.put(task);
     try {
       if (terms.plain) this.outbox.event(task.event, slot);
@@ -80,7 +82,6 @@ export class Dispatcher {
     task.id = this.#nextId++;
     this.queued++;
     this.#active = true;
-    if (terms.signal !== undefined) watch(terms.signal, task, (reason) => this.abort(task, reason, true));
   }
 
   /** @param {Task} task */

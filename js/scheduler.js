@@ -6,6 +6,7 @@ import { Gather } from './gather.js';
 import { idsByLane } from './lanes.js';
 import { COLLECTION_OPTIONS, CollectionTerms, STREAM_OPTIONS, TASK_OPTIONS, Terms } from './options.js';
 import { checkItems } from './source.js';
+import { needStack } from './stack.js';
 import { Stream } from './stream.js';
 import { AddedTask, SubmittedTask } from './task.js';
 import { readTimeline } from './timeline.js';
@@ -74,6 +75,7 @@ export class Scheduler {
    */
   #gather(items, fn, options, results) {
     const terms = this.#collectionTerms(items, fn, options, COLLECTION_OPTIONS);
+    needStack();
     const output = new Gather(results);
     new Collection(this.#dispatcher, items, fn, terms, output).begin();
     return output.promise;

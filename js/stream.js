@@ -1,12 +1,14 @@
 import { BACKLOG, Collection } from './collection.js';
-import { AbortError } from './errors.js';
+import { AbortError, ignore } from './errors.js';
 import { Fifo } from './fifo.js';
+import { needStack } from './stack.js';
 
 /** @import { Items } from './api.js' */
 /** @import { Output } from './collection.js' */
 /** @import { Dispatcher } from './dispatcher.js' */
 /** @import { CollectionTerms } from './options.js' */
 /** @typedef {IteratorResult<any, undefined>} Step */
+/** @typedef {{ promise: Promise<Step>, resolve: (step: Step | Promise<Step>) => void }} Reader */
 
 /**
  * The output of `stream`: results wait here to be read.
@@ -18,13 +20,15 @@ export class Stream {
   /** @type {Map<number, unknown>} Results that wait for an earlier one. */
   #early = new Map();
   #nextIndex = 0;
-  /** @type {Fifo<(step: Step | Promise<Step>) => void>} */
+  /** @type {Fifo<Reader>} */
   #readers = new Fifo();
   #begun = false;
   #over = false;
+  /** Whether the collection was refused an item, and must hear of the next read. */
+  #wasFull = false;
   /** Whether the reader has left, and wants no more results or errors. */
   #left = false;
-  /** @type {{ error: unknown } | undefined} Not yet read. */
+  /** @type {{ error: unknown, asked: boolean } | undefined} Not yet read. */
   #failure;
   #settings;
   #terms;
@@ -59,33 +63,44 @@ export class Stream {
   /** @returns {Promise<Step>} */
   #read() {
     if (!this.#begun) {
+      needStack();
       this.#begun = true;
       this.#collection.begin();
     }
     // An abort is seen at the next read, even with results unread.
     if (this.#ready.size > 0 && this.#terms.signal?.aborted) this.#drop(this.#terms.signal.reason);
     if (this.#ready.size > 0) {
-      const value = this.#ready.shift();
-      this.#collection.requestItems();
-      return Promise.resolve({ done: false, value });
+      if (this.#wasFull) this.#collection.refillLater();
+      this.#wasFull = false;
+      // The result is taken last, so that a stack overflow cannot lose it.
+      return Promise.resolve({ done: false, value: this.#ready.shift() });
     }
-    return this.#over ? this.#lastStep() : new Promise((resolve) => this.#readers.push(resolve));
+    const reader = /** @type {Reader} */ ({});
+    reader.promise = new Promise((resolve) => {
+      reader.resolve = resolve;
+    });
+    if (this.#over) this.#finish(reader);
+    // Only a full stack can keep an executor from running.
+    else if (reader.resolve !== undefined) this.#readers.push(reader);
+    return reader.promise;
   }
 
   /** @param {unknown} error */
   #drop(error) {
     this.#ready = new Fifo();
-    if (this.#over) this.#failure ??= { error };
+    if (this.#over) this.#failure ??= { error, asked: true };
   }
 
-  /** @returns {Promise<Step>} */
-  #lastStep() {
+  /** @param {Reader} reader */
+  #finish({ promise, resolve }) {
     const failure = this.#left ? undefined : this.#failure;
+    if (failure?.asked) promise.catch(ignore);
+    resolve(failure === undefined ? { done: true, value: undefined } : Promise.reject(failure.error));
     this.#failure = undefined;
-    return failure === undefined ? Promise.resolve({ done: true, value: undefined }) : Promise.reject(failure.error);
   }
 
   #leave() {
+    needStack();
     this.#collection.stop(new AbortError('The stream was closed'), true);
     this.#left = true;
     this.#ready = new Fifo();
@@ -96,7 +111,9 @@ export class Stream {
 
   hasRoom() {
     const { limit } = this.#settings;
-    return this.#ready.size < (limit === Infinity ? BACKLOG : limit) && this.#early.size < BACKLOG;
+    const full = this.#ready.size >= (limit === Infinity ? BACKLOG : limit);
+    this.#wasFull ||= full;
+    return !full && this.#early.size < BACKLOG;
   }
 
   /** @type {Output['put']} */
@@ -111,18 +128,18 @@ export class Stream {
 
   /** @param {unknown} value */
   #offer(value) {
-    if (this.#readers.size > 0) this.#readers.shift()({ done: false, value });
+    if (this.#readers.size > 0) this.#readers.shift().resolve({ done: false, value });
     else this.#ready.push(value);
   }
 
   end() {
     this.#over = true;
-    while (this.#readers.size > 0) this.#readers.shift()(this.#lastStep());
+    while (this.#readers.size > 0) this.#finish(this.#readers.shift());
   }
 
   /** @type {Output['fail']} */
-  fail(error) {
-    this.#failure = { error };
+  fail(error, asked) {
+    this.#failure = { error, asked };
     this.#early.clear();
     this.end();
   }

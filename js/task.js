@@ -51,6 +51,12 @@ export class Task extends Context {
   succeeded(_value) {}
 
   /**
+   * Comes before an attempt's `failed`, and before the listeners and abort handlers that run in between.
+   * @type {(error: unknown, asked: boolean) => void}
+   */
+  failing(_error, _asked) {}
+
+  /**
    * @param {unknown} _error
    * @param {boolean} _asked Whether the caller asked for it, by a clear or an abort.
    * @param {Attempt} [_attempt] The attempt that failed, unless the task was queued.

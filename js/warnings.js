@@ -1,5 +1,6 @@
 import { warn } from '#host';
 
+/** @import { Dispatcher } from './dispatcher.js' */
 /** @import { Task } from './task.js' */
 
 const LONG_HOLD_MS = 60_000;
@@ -31,12 +32,13 @@ export class Warnings {
     );
   }
 
-  /** @param {{ queued: number, running: number, suspended: number, settings: { paused: boolean } }} state */
-  exiting({ queued, running, settings }) {
-    if (queued === 0 || running === 0 || settings.paused) return;
+  /** @param {Dispatcher} dispatcher */
+  exiting({ queued, running, settings, tasks }) {
+    const waiting = (settings.paused ? 0 : queued) + tasks.all().filter((task) => task.attempt?.wantsLane).length;
+    if (waiting === 0 || running === 0) return;
     this.#once(
       'GOLANES_DEADLOCK',
-      `Node is exiting with ${queued} task(s) queued behind ${running} that can never end: a deadlock. A task that ` +
+      `Node is exiting with ${waiting} task(s) queued behind ${running} that can never end: a deadlock. A task that ` +
         'awaits others on its own scheduler must use await task.suspend(promise).',
     );
   }
