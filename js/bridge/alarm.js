@@ -9,11 +9,11 @@ export class Alarm {
   #keepsAlive = true;
   /** @type {((timer: any) => void) | undefined} The one that goes with the timer: fake timers come and go. */
   #clearTimeout;
-  #ring;
+  #sleeper;
 
-  /** @param {() => void} ring */
-  constructor(ring) {
-    this.#ring = ring;
+  /** @param {{ wake(): void }} sleeper Held weakly: a timer that only tidies up must not keep a dropped scheduler. */
+  constructor(sleeper) {
+    this.#sleeper = new WeakRef(sleeper);
   }
 
   /**
@@ -48,6 +48,6 @@ export class Alarm {
   #fire() {
     this.#at = Infinity;
     this.#timer = undefined;
-    this.#ring();
+    this.#sleeper.deref()?.wake();
   }
 }

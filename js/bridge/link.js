@@ -67,7 +67,7 @@ export class Link {
     // Queued after the round, so that the ends of its instant tasks share the next crossing.
     if (this.#stale || next === format.NEXT_SOON) return void resolved.then(this.#flushSoon);
     this.#due = false;
-    if (wakeAt !== Infinity) this.#alarm ??= new Alarm(() => this.wake());
+    if (wakeAt !== Infinity) this.#alarm ??= new Alarm(this);
     this.#alarm?.set(wakeAt, next !== format.NEXT_TIDY);
   }
 
