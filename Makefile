@@ -51,7 +51,7 @@ soak: build
 	node --expose-gc test/soak.js
 
 fuzz:
-	go test ./wasm/scheduler -run '^$$' -fuzz FuzzModel -fuzztime 10m
+	go test ./wasm/scheduler -run '^$$' -fuzz FuzzModel -fuzztime 10m -fuzzminimizetime 20x
 
 pgo:
 	go run ./wasm/profile
