@@ -1,4 +1,4 @@
-// The two client libraries behind one interface. Only their named commands are used, as those apply `keyPrefix`.
+// The two client libraries behind one interface.
 import { isObject, misuse } from '../checks.js';
 
 /**
@@ -7,10 +7,10 @@ import { isObject, misuse } from '../checks.js';
  * @property {() => boolean} isOpen Whether it is connected or trying to be.
  * @property {() => boolean} isReady
  * @property {(source: string) => Promise<unknown>} load
- * @property {(sha: string, keys: string[], args: string[]) => Promise<any>} evaluate
+ * @property {(sha: string, keys: string[], args: string[]) => Promise<any>} evaluate Applies `keyPrefix`.
  * @property {(key: string, id: string, ms: number) => Promise<unknown>} awaitEntry Blocks until one follows `id`.
  * @property {() => Promise<number>} database
- * @property {() => Connection} duplicate Not yet connected. It neither reconnects nor times out.
+ * @property {() => Connection} duplicate Not yet connected. It has no `keyPrefix`, timeout or reconnection.
  * @property {() => unknown} destroy
  */
 
@@ -35,7 +35,8 @@ const nodeRedis = (client) => ({
   isReady: () => client.isReady,
   load: (source) => client.scriptLoad(source),
   evaluate: (sha, keys, args) => client.evalSha(sha, { keys, arguments: args }),
-  awaitEntry: (key, id, ms) => client.xRead({ key, id }, { COUNT: 1, BLOCK: ms }),
+  // In RESP3, redis 5 refuses its own xRead.
+  awaitEntry: (key, id, ms) => client.sendCommand(['XREAD', 'COUNT', '1', 'BLOCK', String(ms), 'STREAMS', key, id]),
   // The client keeps a later SELECT to itself, so ask the server, which an ACL may forbid.
   database: () =>
     client.sendCommand(['CLIENT', 'INFO']).then(
@@ -64,7 +65,13 @@ const ioredis = (client) => ({
   database: async () => client.condition.select,
   duplicate: () =>
     ioredis(
-      client.duplicate({ lazyConnect: true, retryStrategy: null, commandTimeout: undefined, socketTimeout: undefined }),
+      client.duplicate({
+        lazyConnect: true,
+        keyPrefix: '',
+        retryStrategy: null,
+        commandTimeout: undefined,
+        socketTimeout: undefined,
+      }),
     ),
   destroy: () => client.disconnect(),
 });

@@ -6,7 +6,16 @@ import { consume } from 'golanes/redis';
 import Redis from 'ioredis';
 import * as redis from 'redis';
 import { startRedis } from '../../test/support/redis.js';
-import { CLIENTS, disconnect, fixture, gate, ignore, range, until } from '../../test/support/redis-fixture.js';
+import {
+  CLIENTS,
+  disconnect,
+  fixture,
+  gate,
+  ignore,
+  range,
+  stopUpkeep,
+  until,
+} from '../../test/support/redis-fixture.js';
 
 const server = await startRedis();
 
@@ -169,9 +178,11 @@ describe('clients', () => {
   for (const kind of ['redis, RESP3', 'ioredis, RESP3']) {
     test(`${kind}: follows keyPrefix`, async (t) => {
       const f = fixture(t, server, kind);
-      await f.admin.xadd(`app:${f.stream}`, '*', 'n', '0');
+      stopUpkeep(t);
       await f.consume(() => assert.fail(), { maxDeliveries: 1 }, await f.connect({ keyPrefix: 'app:' }));
-      await until(async () => (await f.admin.xlen(`app:${f.stream}:dead`)) === 1);
+      await until(async () => (await f.blocked()) === 1);
+      await f.admin.xadd(`app:${f.stream}`, '*', 'n', '0');
+      await until(async () => (await f.admin.xlen(`app:${f.stream}:dead`)) === 1, 4000);
     });
   }
 

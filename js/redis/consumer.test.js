@@ -1,19 +1,12 @@
 import assert from 'node:assert/strict';
 import { after, describe, test } from 'node:test';
 import { setTimeout as sleep } from 'node:timers/promises';
-import FakeTimers from '@sinonjs/fake-timers';
 import { Scheduler } from 'golanes';
 import { consume } from 'golanes/redis';
 import { startRedis } from '../../test/support/redis.js';
-import { fixture, gate, ignore, range, until } from '../../test/support/redis-fixture.js';
+import { fixture, gate, ignore, range, stopUpkeep, until } from '../../test/support/redis-fixture.js';
 
 const server = await startRedis();
-
-/** Without its periodic round, a consumer reads only when something wakes it. */
-function stopUpkeep(t) {
-  const clock = FakeTimers.install({ toFake: ['setInterval', 'clearInterval'] });
-  t.after(() => clock.uninstall());
-}
 
 describe('a consumer', () => {
   after(server.stop);
@@ -211,6 +204,13 @@ describe('a consumer', () => {
       assert.equal(second.scheduler.stats().done, 0);
       open();
       await until(f.drained);
+    });
+
+    test("'auto' finds more than one lane", async (t) => {
+      const f = fixture(t, server);
+      await f.fill(5000);
+      const { scheduler } = await f.consume(() => sleep(10), { concurrency: 'auto', limit: 50 });
+      await until(() => scheduler.stats().running >= 4);
     });
   });
 });

@@ -127,6 +127,15 @@ describe('failures', () => {
     assert.equal((await f.dead()).length, 1);
   });
 
+  test('a dead letter holds 3,990 fields, and a wider entry is kept', async (t) => {
+    const f = fixture(t, server);
+    for (const width of [3990, 4000]) await f.add(...range(2 * width));
+    await f.consume(throwing(new Error('no')), { maxDeliveries: 1 });
+    await until(() => f.errors.some(({ error }) => /could not move to/.test(error.message)));
+    await until(async () => (await f.dead()).length === 1);
+    assert.equal(await f.pending(), 1);
+  });
+
   test('failures are printed by default', async (t) => {
     const f = fixture(t, server);
     const id = await f.add('n', '0');

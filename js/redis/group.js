@@ -46,17 +46,16 @@ export class Group {
 
   /** @type {(request: Request) => Promise<Reply>} */
   async exchange(request) {
-    const { stream, group, claimAfter, maxDeliveries, limit } = this.#settings;
+    const { group, claimAfter, maxDeliveries, limit } = this.#settings;
     const numbers = [claimAfter, maxDeliveries, limit].map((n) => `${Math.min(Math.ceil(n), Number.MAX_SAFE_INTEGER)}`);
     const reply = await this.#evaluate([group, this.#name, JSON.stringify(request), this.#memory, ...numbers]);
     // A client can be set to give strings as Buffers, and numbers as strings.
     const [taken, suspect, waitOn, waitAfter, problems, memory] = reply;
-    const key = String(waitOn) === 'bell' ? this.#keys[2] : stream;
     this.#memory = String(memory);
     return {
       entries: taken.map(toEntry),
       suspect: String(suspect),
-      waitFor: waitOn.length > 0 ? { key, id: String(waitAfter) } : undefined,
+      waitFor: waitOn.length > 0 ? { key: String(waitOn), id: String(waitAfter) } : undefined,
       problems: problems.map((/** @type {unknown} */ problem) => new Error(String(problem))),
     };
   }

@@ -178,10 +178,10 @@ local function read()
   if room > 0 and memory.cursor then takeWaiting() end
   if room > 0 then takeNew() end
   if room > 0 then
-    waitOn, waitAfter = 'stream', lastDelivered()
+    waitOn, waitAfter = stream, lastDelivered()
   elseif limited and wanted > 0 then
     local last = redis.call('XREVRANGE', bell, '+', '-', 'COUNT', 1)[1]
-    waitOn, waitAfter = 'bell', last and last[1] or redis.call('XADD', bell, '*', 'ring', 0)
+    waitOn, waitAfter = bell, last and last[1] or redis.call('XADD', bell, '*', 'ring', 0)
     redis.call('PEXPIRE', bell, BELL_LIFE)
   end
 end

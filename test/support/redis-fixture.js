@@ -2,6 +2,7 @@ import assert from 'node:assert/strict';
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
+import FakeTimers from '@sinonjs/fake-timers';
 import { consume } from 'golanes/redis';
 import Redis from 'ioredis';
 import { createClient } from 'redis';
@@ -36,6 +37,12 @@ export async function until(condition, ms = 30_000) {
     assert.ok(Date.now() < deadline, `never came true: ${condition}`);
     await sleep(10);
   }
+}
+
+/** Without its periodic round, a consumer reads only when something wakes it. */
+export function stopUpkeep(t) {
+  const clock = FakeTimers.install({ toFake: ['setInterval', 'clearInterval'] });
+  t.after(() => clock.uninstall());
 }
 
 export function gate() {
