@@ -10,7 +10,7 @@ const ROUNDS = 20;
 const WARM_UP_ROUNDS = 5;
 const SCHEDULERS_A_ROUND = 50_000;
 /** What the engine's compiled code and the timing of the two collectors may add. A byte a task would add 36 MB. */
-const SLACK_MB = { js: 4, go: 16 };
+const SLACK_MB = { js: 4, go: 12 };
 const QUEUED = 1_000_000;
 const LONGEST_CALL_MS = 20;
 
@@ -59,6 +59,8 @@ async function shortLivedSchedulers() {
   for (const i of numbers(SCHEDULERS_A_ROUND)) {
     if (i % 10 === 0) await new Scheduler(limited).add(nothing, { key: i });
     else await new Scheduler().add(nothing);
+    // Go's memory never shrinks, so left to itself it would record the engine's longest wait between collections.
+    if (i % 5000 === 0) await collectGarbage();
   }
 }
 

@@ -3,6 +3,7 @@ import { test } from 'node:test';
 import { init, Scheduler } from 'golanes';
 import { resultOf } from '../../test/support/child.js';
 import { sleep, turn } from '../../test/support/clock.js';
+import { spyOnGo } from '../../test/support/spy.js';
 
 /**
  * Makes one kind of call at every depth, from a full stack upwards, each on a busy scheduler of its own. A call may throw
@@ -12,6 +13,16 @@ async function callAtEveryDepth(name) {
   const unexpected = [];
   process.on('unhandledRejection', (error) => unexpected.push(error));
   const overflowed = (error) => error instanceof RangeError && /call stack/.test(error.message);
+  const halfOfTheRoom = Array(4096).fill(0);
+  spyOnGo().around = (cross) => {
+    let roomy = false;
+    try {
+      roomy = Reflect.apply(Boolean, undefined, halfOfTheRoom) === false;
+    } finally {
+      if (!roomy) unexpected[unexpected.length] = 'Go was called with little stack';
+    }
+    cross();
+  };
   const rate = { limit: 1000, interval: 1 };
 
   function* twoItems() {
