@@ -6,7 +6,7 @@ import { Queue } from 'bullmq';
 import Redis from 'ioredis';
 import { startRedis } from '../../test/support/redis.js';
 
-const JOBS = 30_000;
+const JOBS = 100_000;
 const TURNS = 3;
 const BACKLOGS = [100_000, 1_000_000];
 const BATCH = 1000;

@@ -169,7 +169,7 @@ describe('failures', () => {
     await until(async () => f.errors.length === 2 && (await f.drained()));
   });
 
-  test('slow and queued entries stay with a live consumer, while it closes and across an outage', async (t) => {
+  test('slow and queued entries stay with a live consumer, even while it closes', async (t) => {
     const f = fixture(t, server);
     await f.fill(4);
     const { open, opened } = gate();
@@ -177,14 +177,27 @@ describe('failures', () => {
     await until(async () => (await f.pending()) === 4);
     const closed = holder.close();
     const rivals = await Promise.all(range(2).map(() => f.consume(ignore, { claimAfter: 1000 })));
-    await sleep(1400);
-    await f.admin.client('PAUSE', 1300);
-    await sleep(1700);
+    await sleep(1800);
     open();
     await closed;
     assert.deepEqual(
       [holder, ...rivals].map(({ scheduler }) => scheduler.stats().done),
       [4, 0, 0],
     );
+  });
+
+  test('after an outage, the other consumers get claimAfter to renew their claims', async (t) => {
+    const f = fixture(t, server);
+    const times = [];
+    await f.consume(() => times.push(Date.now()), { claimAfter: 400 });
+    const began = Date.now();
+    await f.admin
+      .multi()
+      .xadd(f.stream, '*', 'n', 0)
+      .xreadgroup('GROUP', f.group, 'slow-to-return', 'STREAMS', f.stream, '>')
+      .client('PAUSE', 500)
+      .exec();
+    await until(f.drained);
+    assert.ok(times[0] - began >= 899);
   });
 });
