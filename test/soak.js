@@ -131,30 +131,51 @@ const SHAPES = {
   ],
 };
 
-async function timeCalls() {
-  let longest;
+/** Resolves with the longest call into Go during `work`: whole, and less the pauses of JavaScript's collector in it. */
+async function longestCall(work) {
+  const calls = [];
+  const pauses = [];
+  const observer = new PerformanceObserver((list) => pauses.push(...list.getEntries()));
+  observer.observe({ type: 'gc' });
+  let longestSoFar = 0;
   go.around = (cross) => {
-    const [cpu, began] = [process.cpuUsage(), performance.now()];
+    const began = performance.now();
     cross();
-    const ms = performance.now() - began;
-    if (ms <= longest) return;
-    // Time that the machine gave to other programs is not Go's.
-    const { user, system } = process.cpuUsage(cpu);
-    longest = Math.max(longest, Math.min(ms, (user + system) / 1000));
+    const ended = performance.now();
+    if (ended - began > Math.min(longestSoFar, 1)) calls.push({ began, ended });
+    longestSoFar = Math.max(longestSoFar, ended - began);
   };
-  console.log(`\nThe longest call into Go with ${count(QUEUED)} tasks queued (the bound is ${LONGEST_CALL_MS} ms)`);
+  await work();
+  await turn().then(turn);
+  observer.disconnect();
+
+  const longest = { whole: 0, inGo: 0 };
+  for (const { began, ended } of calls) {
+    const inside = pauses.filter(({ startTime }) => began <= startTime && startTime < ended);
+    const paused = inside.reduce((total, { duration }) => total + duration, 0);
+    longest.whole = Math.max(longest.whole, ended - began);
+    longest.inGo = Math.max(longest.inGo, ended - began - paused);
+  }
+  return longest;
+}
+
+async function timeCalls() {
+  console.log(`\nThe longest call into Go with ${count(QUEUED)} tasks queued, in ms. The bound is ${LONGEST_CALL_MS}.`);
+  console.log("When Go's memory grows, the engine may collect JavaScript's garbage inside the call.");
+  console.log('whole call  without that');
   for (const [name, [options, optionsOf, act]] of Object.entries(SHAPES)) {
     await collectGarbage();
-    longest = 0;
-    const scheduler = new Scheduler({ concurrency: 100, ...options });
-    scheduler.pause();
-    for (const i of numbers(QUEUED)) scheduler.add(nothing, optionsOf(i));
-    await turn();
-    await act(scheduler);
-    await scheduler.idle();
-    await turn();
-    assert.equal(scheduler.stats().done, QUEUED);
-    console.log(`${longest.toFixed(1).padStart(7)} ms  ${name}${longest > LONGEST_CALL_MS ? '  (OVER)' : ''}`);
+    const { whole, inGo } = await longestCall(async () => {
+      const scheduler = new Scheduler({ concurrency: 100, ...options });
+      scheduler.pause();
+      for (const i of numbers(QUEUED)) scheduler.add(nothing, optionsOf(i));
+      await turn();
+      await act(scheduler);
+      await scheduler.idle();
+      assert.equal(scheduler.stats().done, QUEUED);
+    });
+    const show = (ms) => `${ms > LONGEST_CALL_MS ? 'OVER ' : ''}${ms.toFixed(1)}`;
+    console.log(`${show(whole).padStart(10)} ${show(inGo).padStart(13)}  ${name}`);
   }
 }
 
