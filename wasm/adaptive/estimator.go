@@ -22,7 +22,8 @@ type Estimator struct {
 	strays  strays
 
 	base    tally   // recent latencies at home
-	window  window  // and those at limit
+	past    reading // the last base, which outlasts a move
+	window  window  // latencies at limit
 	scatter float64 // the highest seen lately: a backlog evens latencies out, and hides it
 	mean    float64 // of the last few latencies
 	strain  float64 // the share of their timeouts that the last few attempts used

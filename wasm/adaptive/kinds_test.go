@@ -57,11 +57,17 @@ var kinds = []kind{
 			return 1 / (1 + penalty*max(float64(inside)/capacity-1, 0))
 		}
 	}},
+	{"gradual", 16, 200, func(j *job, _ *rand.Rand) {
+		// Throughput peaks at capacity, where the latency has already doubled.
+		capacity := float64(j.capacity)
+		j.workers = func(float64) int { return math.MaxInt }
+		j.speed = func(_ float64, busy, _ int) float64 { return 2 / (1 + float64(busy*busy)/(capacity*capacity)) }
+	}},
 	{"erring", 16, 200, func(j *job, _ *rand.Rand) { j.errors = 0.05 }},
 	{"coarse-clock", 16, 100, func(j *job, r *rand.Rand) { j.tick = j.latency * between(r, 0.1, 1) }},
 }
 
-// oddKinds blur the measurement, and are held to lower targets.
+// oddKinds blur the measurement, and are held to lower targets on the worst seed.
 var oddKinds = []kind{
 	{"thread-pool", 2, 16, func(j *job, r *rand.Rand) {
 		cores := j.capacity

@@ -183,3 +183,23 @@ func TestFindsTheLimitWithTasksQuickerThanTheClock(t *testing.T) {
 		atLeast(t, "the rate", j.auto().rate*j.latency/10, 0.85)
 	})
 }
+
+func TestComesDownSoonWheneverCapacityFalls(t *testing.T) {
+	// The fall meets the search at a different point of its cycle each time.
+	for fall := 4000.0; fall < 6000; fall += 100 {
+		j := plainJob(80, 100, 0.2)
+		j.tasks = 6000
+		j.workers = func(now float64) int {
+			if now > fall {
+				return 20
+			}
+			return 80
+		}
+		j.watch = func(_ *scheduler.Scheduler, now float64, limit int64) {
+			if now > fall+5000 {
+				atMost(t, "the limit", float64(limit), 45)
+			}
+		}
+		j.auto()
+	}
+}

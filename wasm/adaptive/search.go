@@ -14,7 +14,7 @@ const (
 // A gain is the share of a step that shows in throughput: 1 while the service
 // has room, and 0 once it is full.
 const (
-	climbAbove   = 0.7
+	climbAbove   = 0.6
 	descendBelow = 0.15
 	// lean errs towards the higher limit, which costs latency but no throughput.
 	lean = 1.6
@@ -28,6 +28,8 @@ const (
 
 	fewSamples  = 8
 	manySamples = 32
+	// leastScatter is assumed while there are too few samples to show it.
+	leastScatter = 0.15
 
 	// A probe down costs throughput, so it is the rarer, and follows a longer rest.
 	upsPerDown             = 2
@@ -94,15 +96,14 @@ func (e *Estimator) watch() {
 	s.rest -= e.window.weight / e.home
 	e.window = window{}
 	e.noteScatter(seen)
-	if e.base.n > 0 {
-		if by, doubt := rise(e.base, seen); math.Abs(by) > minStep+3*doubt {
-			// The service has changed. Only a probe can tell whether its capacity has.
-			*s = search{direction: -math.Copysign(1, by), step: min(math.Abs(by), maxStep)}
-			e.base = tally{}
-			return
-		}
+	if by := e.past.change(seen, e.home); by != 0 {
+		// Only a probe can tell whether the service's capacity has changed too.
+		*s = search{direction: -math.Copysign(1, by), step: min(math.Abs(by), maxStep)}
+		e.base, e.past = tally{}, reading{}
+		return
 	}
 	e.base = seen.after(e.base, 0.5)
+	e.past = reading{e.base, e.home}
 	if s.rest <= 0 {
 		e.probe()
 	}
@@ -132,6 +133,7 @@ func (e *Estimator) judge() {
 	decided := seen.n >= fewSamples && math.Abs(gain-0.5) >= 2*doubt || e.resolves(step)
 	if s.opening {
 		// Stopping early by mistake costs far more than one doubling too many.
+		doubt = max(doubt, math.Sqrt(leastScatter/e.base.n)/step)
 		onward = onward || gain > 1-2.5*doubt || seen.n < fewSamples/2
 		decided = onward || decided && seen.n >= manySamples
 	}
@@ -156,7 +158,7 @@ func (e *Estimator) judge() {
 		seen = seen.after(e.base, 1)
 	}
 	e.strays.regained(e.limit)
-	e.home, e.base = e.limit, seen
+	e.home, e.base, e.past = e.limit, seen, reading{seen, e.limit}
 	s.step, s.ups = min(2*s.step, maxStep), 0
 	e.probe()
 }

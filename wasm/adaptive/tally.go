@@ -30,3 +30,22 @@ func rise(a, b tally) (by, doubt float64) {
 	scatter := (a.n*a.scatter() + b.n*b.scatter()) / max(a.n+b.n-2, 1)
 	return b.level() - a.level(), math.Sqrt(scatter/a.n + scatter/b.n)
 }
+
+// A reading is a tally, and the limit at which it was taken.
+type reading struct {
+	tally
+	limit float64
+}
+
+// change returns how far the level has risen since r, or 0 if chance and the
+// change of limit explain it.
+func (r reading) change(seen tally, limit float64) float64 {
+	if r.n == 0 {
+		return 0
+	}
+	by, doubt := rise(r.tally, seen)
+	if math.Abs(by) <= minStep+3*doubt+math.Abs(math.Log(limit/r.limit)) {
+		return 0
+	}
+	return by
+}
