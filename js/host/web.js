@@ -20,7 +20,12 @@ class NoContext {
   }
 }
 
-export const Context = builtin('node:async_hooks')?.AsyncResource ?? NoContext;
+export class Context extends (builtin('node:async_hooks')?.AsyncResource ?? NoContext) {
+  constructor() {
+    // Without Node's options, which hosts that imitate it refuse.
+    super('golanes');
+  }
+}
 
 const scheduler = builtin('node:timers/promises')?.scheduler;
 

@@ -10,6 +10,6 @@ export function compile() {
   const zlib = builtin('node:zlib');
   // At once in Node, so that the first task of a test with fake timers starts like any other.
   if (zlib !== undefined) return new WebAssembly.Module(zlib.gunzipSync(gzipped));
-  const bytes = new Blob([gzipped]).stream().pipeThrough(new DecompressionStream('gzip'));
+  const bytes = new Response(gzipped).body?.pipeThrough(new DecompressionStream('gzip'));
   return new Response(bytes).arrayBuffer().then(WebAssembly.compile);
 }
