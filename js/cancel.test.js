@@ -172,3 +172,15 @@ timed('task.signal is made only when it is read, and shows an abort that came be
   });
   assert.equal((await late).reason.name, 'TimeoutError');
 });
+
+test('a rejection reaches its promise one microtask after the call that causes it', async () => {
+  for (const stop of [(s) => s.clear(), (s) => s.close(), (_, controller) => controller.abort()]) {
+    const scheduler = new Scheduler();
+    const controller = new AbortController();
+    const queued = scheduler.add(assert.fail, { signal: controller.signal });
+    stop(scheduler, controller);
+    assert.equal(scheduler.stats().failed, 1);
+    await undefined;
+    await assert.rejects(Promise.race([queued, 'still pending']), { name: 'AbortError' });
+  }
+});
