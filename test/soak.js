@@ -2,7 +2,7 @@
 // `node --expose-gc test/soak.js memory` or `calls` runs one half.
 import assert from 'node:assert/strict';
 import { Scheduler } from 'golanes';
-import { turn } from './support/clock.js';
+import { collectGarbage, turn } from './support/clock.js';
 import { spyOnGo } from './support/spy.js';
 
 const MB = 2 ** 20;
@@ -62,11 +62,6 @@ async function shortLivedSchedulers() {
     // Go's memory never shrinks, so left to itself it would record the engine's longest wait between collections.
     if (i % 5000 === 0) await collectGarbage();
   }
-}
-
-/** Twice, because finalizers run a turn after a collection. */
-async function collectGarbage() {
-  for (const _ of numbers(2)) await turn().then(globalThis.gc).then(turn);
 }
 
 async function soak() {

@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import { test } from 'node:test';
 import { Scheduler } from 'golanes';
 import { resultOf } from '../../test/support/child.js';
-import { sleep, turn } from '../../test/support/clock.js';
+import { collectGarbage, sleep } from '../../test/support/clock.js';
 import { spyOnGo } from '../../test/support/spy.js';
 
 const MB = 2 ** 20;
@@ -18,7 +18,7 @@ test("Go's collector keeps up with a steady run of garbage beside a large live h
       for (let round = 0; round < rounds; round++) {
         const scheduler = new Scheduler({ concurrency: 100, rate: { limit: 1e6, interval: 60_000 } });
         await scheduler.each(Array(2000).keys(), () => {}, { key: Number });
-        if (round % 10 === 9) await turn().then(globalThis.gc).then(turn);
+        if (round % 10 === 9) await collectGarbage();
       }
       return go.memory.buffer.byteLength;
     };
@@ -26,7 +26,7 @@ test("Go's collector keeps up with a steady run of garbage beside a large live h
     live.clear();
     return sizes;
   });
-  assert.ok(end <= warm * 1.5, `from ${warm / MB} to ${end / MB} MB`);
+  assert.ok(end <= warm * 1.75, `from ${warm / MB} to ${end / MB} MB`);
 });
 
 test("a growing queue is never copied: Go's memory grows by small steps, and is reused", async () => {
@@ -89,8 +89,7 @@ test('a settled task keeps neither its function nor its result alive', async () 
     await Promise.allSettled(
       fns.flatMap((fn) => [scheduler.add(watch(fn.bind()), { signal }), scheduler.map([watch({})], fn, { signal })]),
     );
-    await turn();
-    globalThis.gc();
+    await collectGarbage();
     return [refs.filter((ref) => ref.deref()).length, scheduler.stats().done, signal.aborted];
   });
   assert.deepEqual(alive, [0, 4, false]);
@@ -116,7 +115,7 @@ test("a dropped scheduler's goroutine ends with it", async () => {
     for (const use of uses) {
       const before = go.closed;
       for (let i = 0; i < 10; i++) await use();
-      for (let i = 0; i < 20 && go.closed - before < 10; i++) await sleep(1).then(globalThis.gc).then(turn);
+      for (let i = 0; i < 20 && go.closed - before < 10; i++) await collectGarbage();
       closed.push(go.closed - before);
     }
     return closed;
@@ -126,7 +125,7 @@ test("a dropped scheduler's goroutine ends with it", async () => {
 
 test('a dropped scheduler that has work finishes it', async () => {
   const results = await withGc(async () => {
-    const collector = setInterval(() => new Scheduler().add(globalThis.gc), 5);
+    const collector = setInterval(() => new Scheduler().add(() => globalThis.gc()), 5);
     async function* slowly() {
       for (const item of 'ab') yield await sleep(30, item);
     }

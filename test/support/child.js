@@ -4,7 +4,7 @@ import { execFile } from 'node:child_process';
 const PRELUDE = `
   import assert from 'node:assert/strict';
   import { init, OverloadError, Scheduler } from 'golanes';
-  import { never, sleep, turn } from './test/support/clock.js';
+  import { collectGarbage, never, sleep, turn } from './test/support/clock.js';
   import { spyOnGo } from './test/support/spy.js';
 `;
 

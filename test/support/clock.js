@@ -11,6 +11,13 @@ export const never = () => new Promise(() => {});
 /** Lets all that needs no timer happen. */
 export const turn = () => setImmediate();
 
+/** Collects garbage, and lets the finalizers run. It needs --expose-gc. */
+export async function collectGarbage() {
+  await turn();
+  globalThis.gc();
+  await turn();
+}
+
 /**
  * Wraps a test's body to run on a clock that starts at 0, and jumps to the next timer whenever nothing else is left to
  * do. A body that waits for something that cannot happen fails rather than hangs.
