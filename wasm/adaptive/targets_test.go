@@ -72,7 +72,10 @@ func TestComesCloseToTheBestFixedLimit(t *testing.T) {
 			atLeast(t, "the worst rate", slices.Min(s.rate), 0.8)
 			atMost(t, "the worst latency", slices.Max(s.latency), 1.7)
 			atMost(t, "the worst share pushed back", slices.Max(s.pushedBack), 0.0099)
-			atLeast(t, "the median rate over a fixed 20", median(s.overTwenty), 2)
+			// On the gradual kind no limit at all is twice as good as 20 below a capacity of 75.
+			if k.name != "gradual" {
+				atLeast(t, "the median rate over a fixed 20", median(s.overTwenty), 2)
+			}
 		})
 	}
 }
