@@ -30,6 +30,8 @@ const (
 	manySamples = 32
 	// leastScatter is assumed while there are too few samples to show it.
 	leastScatter = 0.15
+	// wildScatter is what only a long tail of latencies gives.
+	wildScatter = 0.6
 
 	// A probe down costs throughput, so it is the rarer, and follows a longer rest.
 	upsPerDown             = 2
@@ -141,6 +143,10 @@ func (e *Estimator) judge() {
 		return
 	}
 	e.noteScatter(seen)
+	if s.opening && !onward && e.base.n < manySamples && seen.scatter() > wildScatter {
+		// The few samples at home may all have missed a long tail. These are a sounder base.
+		onward, e.base = true, tally{}
+	}
 	if e.ceiling.lift(e.limit) {
 		s.step = 0
 		// After an outage, fine steps from so low a limit would take too long.
