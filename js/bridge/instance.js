@@ -51,7 +51,7 @@ export class Instance {
   }
 
   /**
-   * Returns the handle of a new scheduler, whose goroutine ends when `owner` is collected.
+   * Returns the handle of a new scheduler, which Go forgets when `owner` is collected.
    * @param {object} owner
    */
   open(owner) {

@@ -12,7 +12,7 @@ import { afterTurn, mustYield } from './turns.js';
 /** For microtasks, as fake timers replace `queueMicrotask`. */
 const resolved = Promise.resolve();
 
-/** One scheduler's line to its goroutine: it takes the events over, and brings the commands back. */
+/** One scheduler's line to Go: it takes the events over, and brings the commands back. */
 export class Link {
   outbox = new Outbox();
   /** Set by an event that the rest of a round's starts may contradict. Go takes those back. */

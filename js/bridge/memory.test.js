@@ -29,26 +29,26 @@ test("Go's collector keeps up with a steady run of garbage beside a large live h
   assert.ok(end <= warm * 1.75, `from ${warm / MB} to ${end / MB} MB`);
 });
 
-test("a growing queue is never copied: Go's memory grows by small steps, and is reused", async () => {
+test("Go's memory grows in few steps, each of which can cost a full collection, and is reused", async () => {
   const { steps, first, second } = await withGc(async () => {
     const go = spyOnGo();
     const steps = [];
     go.around = (cross) => {
       const before = go.memory.buffer.byteLength;
       cross();
-      if (go.memory.buffer.byteLength > before) steps.push(go.memory.buffer.byteLength - before);
+      if (go.memory.buffer.byteLength > before) steps.push(before);
     };
     const scheduler = new Scheduler(10);
     const burst = async () => {
       const work = () => {};
-      for (let i = 0; i < 600_000; i++) scheduler.add(work);
+      for (let i = 0; i < 1_000_000; i++) scheduler.add(work);
       await scheduler.idle();
       return go.memory.buffer.byteLength;
     };
     return { steps, first: await burst(), second: await burst() };
   });
-  assert.ok(steps.length > 0 && Math.max(...steps) <= 5 * MB, String(steps));
-  assert.ok(first < 600_000 * 100 + 8 * MB && second <= first + 4 * MB, `${first / MB}, then ${second / MB} MB`);
+  assert.ok(steps.length > 0 && steps.filter((from) => from > 16 * MB).length <= 6, String(steps));
+  assert.ok(first < 1_000_000 * 64 + 8 * MB && second <= first + 4 * MB, `${first / MB}, then ${second / MB} MB`);
 });
 
 for (const [name, keyed, count] of [
@@ -95,7 +95,7 @@ test('a settled task keeps neither its function nor its result alive', async () 
   assert.deepEqual(alive, [0, 4, false]);
 });
 
-test("a dropped scheduler's goroutine ends with it", async () => {
+test('Go forgets a dropped scheduler', async () => {
   const closed = await withGc(async () => {
     const go = spyOnGo();
     const rate = { limit: 1, interval: 3_600_000 };

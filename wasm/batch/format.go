@@ -1,5 +1,5 @@
 // Package batch is the format in which a host and a scheduler talk, and the
-// goroutine that serves it.
+// goroutine that serves the host.
 //
 // A batch is a run of float64 words. The build copies the numbered constants
 // here and in package scheduler to JavaScript, so they are written out in full.
@@ -56,7 +56,7 @@ const (
 	CallApply   = 0 // apply the events
 	CallDecide  = 1 // apply the events, then write a round of commands
 	CallRecords = 2 // write a page of records
-	CallClose   = 3 // end the goroutine
+	CallClose   = 3 // forget the scheduler
 )
 
 // A Buffer is the memory that both sides read and write.

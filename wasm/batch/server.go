@@ -6,52 +6,45 @@ import (
 	"golanes/wasm/scheduler"
 )
 
-// A Server runs one goroutine for each of a host's schedulers.
+// A Server holds a host's schedulers. One goroutine owns them all: one each
+// would leave the collector a stack to scan for every scheduler ever dropped.
 type Server struct {
-	Buffer   Buffer
-	call     int32
-	sessions []session
-}
-
-type session struct {
-	resume func() (struct{}, bool)
-	stop   func()
+	Buffer       Buffer
+	handle, call int32
+	resume       func() (struct{}, bool)
 }
 
 // Serve answers one call for the scheduler with the given handle, which the
-// host chooses and may reuse after CallClose. A panic in the scheduler's
-// goroutine surfaces here.
+// host chooses and may reuse after CallClose. A panic in the goroutine surfaces
+// here.
 func (srv *Server) Serve(handle, call int32) {
-	for int(handle) >= len(srv.sessions) {
-		srv.sessions = append(srv.sessions, session{})
-	}
-	s := &srv.sessions[handle]
-	if s.resume == nil {
+	if srv.resume == nil {
 		// iter.Pull switches straight to the goroutine, at a tenth of the
 		// cost of waking it through a channel.
-		s.resume, s.stop = iter.Pull(srv.run)
+		srv.resume, _ = iter.Pull(srv.run)
 	}
-	if call == CallClose {
-		s.stop()
-		*s = session{}
-		return
-	}
-	srv.call = call
-	s.resume()
+	srv.handle, srv.call = handle, call
+	srv.resume()
 }
 
-// run is a scheduler's goroutine, and the sole owner of its state.
+// run is the goroutine that makes every decision.
 func (srv *Server) run(yield func(struct{}) bool) {
-	var d decoder
+	var decoders []decoder
 	for b := &srv.Buffer; ; {
-		if srv.call == CallRecords {
-			writeRecords(b, d.scheduler)
-		} else {
+		for int(srv.handle) >= len(decoders) {
+			decoders = append(decoders, decoder{})
+		}
+		switch d := &decoders[srv.handle]; srv.call {
+		case CallDecide:
 			d.apply(b[EventsAt:EventsAt+int(b[HeaderCount])], b[HeaderNow])
-			if srv.call == CallDecide {
-				d.decidedAt = b[HeaderNow]
-				writeRound(b, d.scheduler.Decide(d.decidedAt))
-			}
+			d.decidedAt = b[HeaderNow]
+			writeRound(b, d.scheduler.Decide(d.decidedAt))
+		case CallApply:
+			d.apply(b[EventsAt:EventsAt+int(b[HeaderCount])], b[HeaderNow])
+		case CallRecords:
+			writeRecords(b, d.scheduler)
+		case CallClose:
+			*d = decoder{}
 		}
 		if !yield(struct{}{}) {
 			return

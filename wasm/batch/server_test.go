@@ -4,7 +4,6 @@ import (
 	"math"
 	"runtime"
 	"slices"
-	"strings"
 	"testing"
 
 	. "golanes/wasm/batch"
@@ -180,18 +179,22 @@ func TestSchedulersShareNothing(t *testing.T) {
 	b.expect(b.decide(0, began, event(EventAdd, 1)))
 }
 
-func TestCloseEndsTheGoroutine(t *testing.T) {
-	serving := func() int {
-		stacks := make([]byte, 1<<20)
-		return strings.Count(string(stacks[:runtime.Stack(stacks, true)]), "(*Server).run(")
+func TestCloseFreesTheScheduler(t *testing.T) {
+	live := func() int64 {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.ReadMemStats(&stats)
+		return int64(stats.HeapAlloc)
 	}
 	c := open(t, new(Server), 0, inf, 1)
-	if n := serving(); n != 1 {
-		t.Fatalf("%d goroutines serve one scheduler", n)
+	empty := live()
+	for slot := 1; slot <= 50_000; slot++ {
+		c.send(CallApply, 0, event(EventAdd, slot))
 	}
+	full := live()
 	c.Serve(c.handle, CallClose)
-	if n := serving(); n != 0 {
-		t.Fatalf("%d goroutines are left", n)
+	if closed := live(); closed-empty > (full-empty)/10 {
+		t.Fatalf("%d bytes were live at first, %d with the tasks, and %d after the close", empty, full, closed)
 	}
 }
 

@@ -13,6 +13,8 @@ const (
 type chunks[T any] struct {
 	all   [][]T
 	dense int32 // every element below this one has its room
+	made  int
+	slab  slab[T]
 }
 
 // at returns element i, which reach must have returned before.
@@ -38,7 +40,8 @@ func (c *chunks[T]) grow(i int32) {
 		for size <= int(i) && size < chunkLen {
 			size *= 4
 		}
-		chunk := make([]T, size)
+		chunk := c.slab.take(size, c.made)
+		c.made += size
 		copy(chunk, c.all[n])
 		c.all[n] = chunk
 	}

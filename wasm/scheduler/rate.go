@@ -1,5 +1,7 @@
 package scheduler
 
+import "math"
+
 // A Rate allows Limit starts, or that much cost, in any span of Interval.
 type Rate struct {
 	Limit, Interval float64
@@ -39,7 +41,7 @@ func (s *Scheduler) checkCost(slot int32, t *task) {
 	if s.rate.holds(cost) && (t.key == noKey || s.keys.rate.holds(cost)) {
 		return
 	}
-	if cost != cost {
+	if math.IsNaN(cost) {
 		s.refuse(slot, t, CommandCostMissing)
 	} else {
 		s.refuse(slot, t, CommandCostTooHigh)

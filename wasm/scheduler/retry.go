@@ -15,7 +15,7 @@ func (s *Scheduler) delay(slot int32, t *task, at float64) {
 // retry queues a task whose delay is over. It keeps its id, and so its place.
 func (s *Scheduler) retry(slot int32, t *task) {
 	s.withdraw(slot, t)
-	s.enqueue(slot, t, s.id(slot))
+	s.enqueue(slot, t, -s.terms.at(slot).Priority, s.id(slot))
 }
 
 // backoff is the wait before retry k, for a draw from [0, 1).

@@ -120,7 +120,7 @@ func (s *Scheduler) takeBack() {
 		if t.flags&resuming == 0 {
 			s.reserve(t.key, terms.Cost, -1)
 		}
-		s.enqueue(last.slot, t, s.id(last.slot))
+		s.enqueue(last.slot, t, s.order.nodes.at(last.slot).rank, s.id(last.slot))
 		s.keys.all.at(t.key).turn = last.turn
 		s.releaseLane(t, terms.Weight)
 	}

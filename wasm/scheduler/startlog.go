@@ -12,6 +12,7 @@ const pageLen = 128
 type startLog struct {
 	pages      []*[pageLen]entry
 	begin, end int64
+	slab       slab[entry]
 }
 
 func (l *startLog) at(i int64) *entry {
@@ -20,7 +21,7 @@ func (l *startLog) at(i int64) *entry {
 
 func (l *startLog) append(e entry) {
 	if int(l.end/pageLen-l.begin/pageLen) == len(l.pages) {
-		l.pages = append(l.pages, new([pageLen]entry))
+		l.pages = append(l.pages, (*[pageLen]entry)(l.slab.take(pageLen, int(l.end-l.begin))))
 	}
 	*l.at(l.end) = e
 	l.end++

@@ -19,7 +19,7 @@ type terms struct {
 	attempt  int32
 }
 
-// plain serves every task without options, and is never written.
+// plain serves every task that has no terms, and is never written.
 var plain = terms{Terms: Terms{Weight: 1, Cost: math.NaN(), Timeout: never}, attempt: 1}
 
 type state uint8
@@ -71,10 +71,15 @@ func (s *Scheduler) Add(slot, key int32, options *Terms, mayRefuse bool, at floa
 	t := s.tasks.reach(slot)
 	t.queuedAt, t.key, t.flags = at, key, 0
 	s.slots = max(s.slots, slot)
+	rank := 0.0
 	if options != nil {
-		t.flags = hasTerms
-		terms := s.terms.reach(slot)
-		terms.Terms, terms.attempt = *options, 1
+		rank = -options.Priority
+		// A priority is needed again only for a retry, so it alone takes no terms.
+		if options.Weight != 1 || !math.IsNaN(options.Cost) || options.Timeout != never || options.Retries != 0 {
+			t.flags = hasTerms
+			terms := s.terms.reach(slot)
+			terms.Terms, terms.attempt = *options, 1
+		}
 	}
 	if mayRefuse {
 		t.flags |= refusable
@@ -85,7 +90,7 @@ func (s *Scheduler) Add(slot, key int32, options *Terms, mayRefuse bool, at floa
 	if s.admission.limit != Unlimited || s.keys.maxQueued != Unlimited {
 		t.flags |= newcomer
 	}
-	s.enqueue(slot, t, s.added)
+	s.enqueue(slot, t, rank, s.added)
 	s.added++
 	if s.countsCost() {
 		s.checkCost(slot, t)
@@ -142,18 +147,14 @@ func (s *Scheduler) Resume(slot int32, at float64) {
 	t := s.tasks.at(slot)
 	t.queuedAt = at
 	t.flags |= resuming
-	s.enqueue(slot, t, s.id(slot))
+	s.enqueue(slot, t, -never, s.id(slot))
 }
 
-// enqueue puts a task in its key's queue.
-func (s *Scheduler) enqueue(slot int32, t *task, id int64) {
+// enqueue puts a task in its key's queue, where the lowest rank goes first.
+func (s *Scheduler) enqueue(slot int32, t *task, rank float64, id int64) {
 	k := s.keys.all.at(t.key)
 	if k.tasks.empty() {
 		k.turn = s.keys.nextTurn()
-	}
-	rank := -s.termsOf(slot, t).Priority
-	if t.flags&resuming != 0 {
-		rank = -never
 	}
 	s.order.push(&k.tasks, slot, rank, id)
 	t.state = queued

@@ -42,7 +42,7 @@ func (m *meter) add(owner int32, starts int64, cost float64) {
 
 // known turns a missing cost into 0.
 func known(cost float64) float64 {
-	if cost != cost {
+	if math.IsNaN(cost) {
 		return 0
 	}
 	return cost
