@@ -203,7 +203,7 @@ export class Collection extends Context {
   }
 }
 
-class ItemTask extends Task {
+export class ItemTask extends Task {
   /**
    * @param {Function} fn
    * @param {Terms} terms

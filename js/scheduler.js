@@ -5,6 +5,7 @@ import { AbortError } from './errors.js';
 import { Gather } from './gather.js';
 import { idsByLane } from './lanes.js';
 import { COLLECTION_OPTIONS, CollectionTerms, STREAM_OPTIONS, TASK_OPTIONS, Terms } from './options.js';
+import { keepShapes } from './shapes.js';
 import { checkItems } from './source.js';
 import { needStack } from './stack.js';
 import { Stream } from './stream.js';
@@ -23,6 +24,7 @@ export class Scheduler {
   /** @param {number | 'auto' | api.SchedulerOptions} [options] */
   constructor(options = {}) {
     this.#dispatcher = new Dispatcher(options);
+    keepShapes(() => new Scheduler());
   }
 
   /** @type {api.Scheduler['add']} */

@@ -18,15 +18,15 @@ const STAMPS_PER_MS = 64;
 export class Outbox {
   /** @type {number[][]} Batches before the current one. */
   full = [];
-  /** @type {number[]} Reused from one crossing to the next. The fraction makes the engine store raw doubles. */
+  /** @type {number[]} Reused from one crossing to the next. Fractions here make the engine store raw doubles from the start. */
   words = [0.5];
   length = 0;
   /** The latest reading of the clock. */
-  time = 0;
+  time = 0.5;
   /** Whether every event gets its own time, as listeners' records need. */
   exact = false;
   #stamps = STAMPS_PER_MS;
-  #refilledAt = 0;
+  #refilledAt = 0.5;
 
   /**
    * Forgets the events, which Go has been given.
