@@ -54,7 +54,7 @@ fuzz:
 	go test ./wasm/scheduler -run '^$$' -fuzz FuzzModel -fuzztime 10m -fuzzminimizetime 20x
 
 pgo:
-	go run ./wasm/profile
+	go run -trimpath ./wasm/profile
 
 demo: build $(call installed,web-demo/)
 	node web-demo/serve.js

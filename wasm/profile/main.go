@@ -8,6 +8,9 @@
 package main
 
 import (
+	"bytes"
+	"compress/gzip"
+	"io"
 	"log"
 	"math"
 	"os"
@@ -21,20 +24,28 @@ import (
 var inf = math.Inf(1)
 
 func main() {
-	file, err := os.Create("wasm/default.pgo")
-	if err != nil {
-		log.Fatal(err)
-	}
-	if err := pprof.StartCPUProfile(file); err != nil {
-		log.Fatal(err)
-	}
+	var gzipped bytes.Buffer
+	check(pprof.StartCPUProfile(&gzipped))
 	run(4*time.Second, 1000, nil)
 	run(4*time.Second, 1, nil)
 	run(time.Second, 1000, func(i int) (key, priority, timeout float64) { return 0, float64(i * 7 % 10), inf })
 	run(time.Second, 1000, func(i int) (key, priority, timeout float64) { return float64(1 + i%100), 0, inf })
 	run(time.Second, 1000, func(int) (key, priority, timeout float64) { return 0, 0, 1000 })
 	pprof.StopCPUProfile()
-	if err := file.Close(); err != nil {
+
+	// The profile names this program's own path, which is nobody else's business.
+	reader, err := gzip.NewReader(&gzipped)
+	check(err)
+	profile, err := io.ReadAll(reader)
+	check(err)
+	self, err := os.Executable()
+	check(err)
+	profile = bytes.ReplaceAll(profile, []byte(self), bytes.Repeat([]byte("-"), len(self)))
+	check(os.WriteFile("wasm/default.pgo", profile, 0o666))
+}
+
+func check(err error) {
+	if err != nil {
 		log.Fatal(err)
 	}
 }

@@ -26,7 +26,7 @@ func (s *Scheduler) SetConcurrency(least, most int64) {
 
 // The scheduler calls these only while s.auto is set.
 
-func (s *Scheduler) autoBegan(slot int32, t *task, at float64) { *s.auto.loads.reach(t.lane) = s.used }
+func (s *Scheduler) autoBegan(t *task) { *s.auto.loads.reach(t.lane) = s.used }
 
 func (s *Scheduler) autoLeft(slot int32, t *task, ending Ending, at float64) {
 	weight := s.termsOf(slot, t).Weight
@@ -41,9 +41,7 @@ func (s *Scheduler) autoLeft(slot int32, t *task, ending Ending, at float64) {
 	}
 }
 
-func (s *Scheduler) autoTimedOut(slot int32, t *task, now float64) { s.pushedBack(slot, t) }
-
-func (s *Scheduler) autoBeforeStarts(now float64) { s.limit = s.auto.Limit() }
+func (s *Scheduler) autoBeforeStarts() { s.limit = s.auto.Limit() }
 
 func (s *Scheduler) autoAfterStarts(now float64) { s.auto.Holding(s.heldByLimit(), now) }
 
@@ -65,10 +63,6 @@ func (s *Scheduler) heldByLimit() bool {
 	if s.used >= s.limit {
 		return true
 	}
-	keyless := s.keys.all.at(noKey)
-	slot := s.order.first(&keyless.tasks)
-	if !s.keys.ready.empty() {
-		slot = s.takeTurns(slot, keyless.turn)
-	}
+	slot := s.next()
 	return slot != 0 && !fits(s.used, s.termsOf(slot, s.tasks.at(slot)).Weight, s.limit)
 }

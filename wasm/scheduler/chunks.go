@@ -20,10 +20,14 @@ type chunks[T any] struct {
 // at returns element i, which reach must have returned before.
 func (c *chunks[T]) at(i int32) *T { return &c.all[i>>chunkBits][i&(chunkLen-1)] }
 
+// lacks reports whether element i may have no room yet. The path that every
+// task takes spells reach out with this, as the compiler will not inline reach.
+func (c *chunks[T]) lacks(i int32) bool { return i >= c.dense }
+
 // reach returns element i, making room for it. Pointers returned earlier may
 // be stale afterwards.
 func (c *chunks[T]) reach(i int32) *T {
-	if i >= c.dense {
+	if c.lacks(i) {
 		c.grow(i)
 	}
 	return c.at(i)

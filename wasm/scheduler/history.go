@@ -38,7 +38,10 @@ type history struct {
 
 // open returns the record of a lane that is being taken, to be filled in.
 func (h *history) open(lane int32) *Record {
-	r := h.running.reach(lane)
+	if h.running.lacks(lane) {
+		h.running.grow(lane)
+	}
+	r := h.running.at(lane)
 	h.lanes = max(h.lanes, lane+1)
 	h.starts++
 	r.Order, r.Lane = h.starts, lane
@@ -48,7 +51,10 @@ func (h *history) open(lane int32) *Record {
 func (h *history) close(lane int32, outcome Outcome, at float64) {
 	running := h.running.at(lane)
 	if h.capacity > 0 {
-		r := h.finished.reach(h.next)
+		if h.finished.lacks(h.next) {
+			h.finished.grow(h.next)
+		}
+		r := h.finished.at(h.next)
 		r.Order, r.ID, r.Lane, r.Attempt = running.Order, running.ID, lane, running.Attempt
 		r.QueuedAt, r.StartedAt = running.QueuedAt, running.StartedAt
 		r.EndedAt, r.Outcome, r.Label = at, outcome, h.next

@@ -48,7 +48,10 @@ func (l *links) earlier(a, b int32) int32 {
 
 // push adds i to q. Its rank and order stay readable after it is removed.
 func (l *links) push(q *queue, i int32, rank float64, order int64) {
-	n := l.nodes.reach(i)
+	if l.nodes.lacks(i) {
+		l.nodes.grow(i)
+	}
+	n := l.nodes.at(i)
 	n.rank, n.order, n.left, n.right, n.heat = rank, order, 0, 0, 0
 	if q.tail == 0 {
 		q.head, q.tail = i, i

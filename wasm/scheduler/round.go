@@ -65,7 +65,7 @@ func (s *Scheduler) Decide(now float64) *Round {
 	// timeout or a refusal changes which task is next.
 	if s.catchUp(now) {
 		if s.auto != nil {
-			s.autoBeforeStarts(now)
+			s.autoBeforeStarts()
 		}
 		s.startTasks(now)
 		if s.auto != nil {

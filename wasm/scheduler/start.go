@@ -22,14 +22,20 @@ func (s *Scheduler) startTasks(now float64) {
 	}
 }
 
-// startable returns the next task if it may start now, or else 0. Nothing
-// overtakes that task, however light or cheap.
-func (s *Scheduler) startable(now float64) int32 {
+// next returns the task that is first in line, or 0.
+func (s *Scheduler) next() int32 {
 	keyless := s.keys.all.at(noKey)
 	slot := s.order.first(&keyless.tasks)
 	if !s.keys.ready.empty() {
 		slot = s.takeTurns(slot, keyless.turn)
 	}
+	return slot
+}
+
+// startable returns the next task if it may start now, or else 0. Nothing
+// overtakes that task, however light or cheap.
+func (s *Scheduler) startable(now float64) int32 {
+	slot := s.next()
 	if slot == 0 {
 		return 0
 	}
@@ -104,7 +110,7 @@ func (s *Scheduler) Began(at float64) {
 		}
 	}
 	if s.auto != nil {
-		s.autoBegan(slot, t, at)
+		s.autoBegan(t)
 	}
 	t.state = running
 	t.flags &^= newcomer | resuming

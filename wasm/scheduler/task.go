@@ -68,7 +68,10 @@ func (s *Scheduler) id(slot int32) int64 { return s.order.nodes.at(slot).order }
 // Add queues a task under the next id. Its key may be 0 and its options nil.
 // Only a task that mayRefuse is turned away by a full queue.
 func (s *Scheduler) Add(slot, key int32, options *Terms, mayRefuse bool, at float64) {
-	t := s.tasks.reach(slot)
+	if s.tasks.lacks(slot) {
+		s.tasks.grow(slot)
+	}
+	t := s.tasks.at(slot)
 	t.queuedAt, t.key, t.flags = at, key, 0
 	s.slots = max(s.slots, slot)
 	rank := 0.0

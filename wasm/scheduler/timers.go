@@ -25,7 +25,7 @@ func (s *Scheduler) fireTimers(now float64) {
 			t.flags |= overdue
 			s.tell(CommandTimeOut, slot)
 			if s.auto != nil {
-				s.autoTimedOut(slot, t, now)
+				s.pushedBack(slot, t)
 			}
 			s.arm(slot, t, now+s.grace)
 		default:
