@@ -27,6 +27,7 @@ var (
 
 func main() { select {} }
 
+//lint:ignore U1000 JavaScript calls it.
 //go:wasmexport buffer
 func buffer() unsafe.Pointer { return unsafe.Pointer(&server.Buffer) }
 
