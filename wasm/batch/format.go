@@ -39,16 +39,16 @@ const (
 	HeaderLimit    = 5 // out
 
 	EventsAt   = 8
-	EventWords = 4096
+	EventWords = 1024
 
-	CommandsAt   = 4104
+	CommandsAt   = 1032
 	CommandWords = 7 // kind, slot, id, lane, attempt, queuedAt, mayRetry
 
-	RecordsAt   = 8192
+	RecordsAt   = 4096
 	RecordWords = 9 // order, id, label, lane, attempt, queuedAt, startedAt, endedAt, outcome
 	RecordPage  = 1024
 
-	BufferWords = 17408
+	BufferWords = 13312
 )
 
 // A Call is what the host asks of a scheduler.

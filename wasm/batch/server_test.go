@@ -149,10 +149,10 @@ func TestAFullQueueRefusesNoItem(t *testing.T) {
 func TestFullRoundsAndPagesArriveWhole(t *testing.T) {
 	const tasks = 2*RecordPage + 1
 	c := open(t, new(Server), 0, inf, inf)
-	var events []words
 	for slot := 1; slot <= tasks; slot++ {
-		events = append(events, event(EventAdd, slot))
+		c.send(CallApply, 0, event(EventAdd, slot))
 	}
+	var events []words
 	for started := 0; started < tasks; started += len(events) {
 		commands := c.decide(0, events...)
 		if want := min(tasks-started, scheduler.MaxCommands); len(commands) != want {

@@ -51,7 +51,7 @@ const (
 	// MaxCommands is the most commands in a round.
 	MaxCommands = 256
 	// roundBudget bounds the steps of catching up that one round takes.
-	roundBudget = 4096
+	roundBudget = 1024
 )
 
 // Decide catches up with the time, and returns what the host should do.
