@@ -1,4 +1,4 @@
-// The schedulers that have work. Being listed keeps one from being collected, and lets it hear of a crash or an exit.
+// The schedulers that have work. Being listed keeps one from being collected, and lets it hear of an exit.
 import { beforeExit } from '#host';
 
 /** @import { Dispatcher } from '../dispatcher.js' */
@@ -19,11 +19,4 @@ export function setBusy(dispatcher, isBusy) {
   beforeExit(() => {
     for (const stuck of busy) stuck.warnings.exiting(stuck);
   });
-}
-
-/**
- * Has each busy scheduler find the crash for itself, from a microtask of its own.
- */
-export function wakeBusy() {
-  for (const dispatcher of busy) dispatcher.link.wake();
 }

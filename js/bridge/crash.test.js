@@ -53,7 +53,6 @@ for (const [name, [kill, cause]] of Object.entries(deaths)) {
       assert.equal(at, 10);
     }
     await idle;
-    paused.resume();
     assert.match((await held).error.message, DIED);
     assert.deepEqual([signals.every(({ aborted }) => aborted), source.closed], [true, 1]);
 

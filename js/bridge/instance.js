@@ -3,6 +3,7 @@ import { BUFFER_WORDS, CALL_CLOSE, HEADER_COUNT, HEADER_SEQUENCE } from '../gene
 import { defineGo } from '../generated/glue.js';
 import { Slots } from '../slots.js';
 
+/** @typedef {{ wake(): void }} Owner */
 /** @typedef {{ mem: WebAssembly.Memory, buffer(): number, cross(handle: number, call: number, sequence: number): void }} Exports */
 
 // Taken now, before fake timers can replace it.
@@ -18,7 +19,7 @@ export class Instance {
   #sequence = 0;
   #printed = '';
   #go = new (defineGo(this.#privateGlobal()))();
-  /** @type {Slots<true>} */
+  /** @type {Slots<WeakRef<Owner>>} */
   #handles = new Slots();
   #dropped = new FinalizationRegistry((/** @type {number} */ handle) => this.#close(handle));
   #onCrash;
@@ -52,10 +53,10 @@ export class Instance {
 
   /**
    * Returns the handle of a new scheduler, which Go forgets when `owner` is collected.
-   * @param {object} owner
+   * @param {Owner} owner
    */
   open(owner) {
-    const handle = this.#handles.put(true);
+    const handle = this.#handles.put(new WeakRef(owner));
     this.#dropped.register(owner, handle);
     return handle;
   }
@@ -78,6 +79,8 @@ export class Instance {
     const lastWords = this.#printed.split('\n', 1)[0] || cause || 'it gave no answer';
     this.crash = new Error(`golanes' Go runtime died (${lastWords}). Make a new Scheduler to go on.`, { cause });
     this.#onCrash();
+    // Each finds the crash for itself, in a microtask of its own.
+    for (const owner of this.#handles.all()) owner.deref()?.wake();
     return false;
   }
 

@@ -3,7 +3,6 @@ import { compile } from '#module';
 import { misuse } from '../checks.js';
 import { ignore } from '../errors.js';
 import { FORMAT_MARK } from '../generated/format.js';
-import { wakeBusy } from './busy.js';
 import { Instance } from './instance.js';
 
 /** @typedef {string | URL | BufferSource | WebAssembly.Module} Source */
@@ -68,7 +67,6 @@ async function instantiate(module) {
 function newInstance() {
   return new Instance(() => {
     current = undefined;
-    wakeBusy();
   });
 }
 
