@@ -78,6 +78,7 @@ export class Collection extends Context {
   /** Run it in the collection's context, which its tasks inherit. */
   pump() {
     while (!this.#hungry && this.#wantsItem()) this.#source.take();
+    if (this.#source.taking && this.waiting < BACKLOG) this.#dispatcher.link.linger();
     this.#finish();
   }
 

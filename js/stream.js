@@ -24,7 +24,7 @@ export class Stream {
   #readers = new Fifo();
   #begun = false;
   #over = false;
-  /** Whether the collection was refused an item, and must hear of the next read. */
+  /** Whether the collection was refused an item, and must hear of the read that makes room. */
   #wasFull = false;
   /** Whether the reader has left, and wants no more results or errors. */
   #left = false;
@@ -70,8 +70,10 @@ export class Stream {
     // An abort is seen at the next read, even with results unread.
     if (this.#ready.size > 0 && this.#terms.signal?.aborted) this.#drop(this.#terms.signal.reason);
     if (this.#ready.size > 0) {
-      if (this.#wasFull) this.#collection.refillLater();
-      this.#wasFull = false;
+      if (this.#wasFull && this.#ready.size <= this.#capacity) {
+        this.#collection.refillLater();
+        this.#wasFull = false;
+      }
       // The result is taken last, so that a stack overflow cannot lose it.
       return Promise.resolve({ done: false, value: this.#ready.shift() });
     }
@@ -109,9 +111,14 @@ export class Stream {
     return this.#read();
   }
 
-  hasRoom() {
+  /** How many unread results stop the stream. */
+  get #capacity() {
     const { limit } = this.#settings;
-    const full = this.#ready.size >= (limit === Infinity ? BACKLOG : limit);
+    return limit === Infinity ? BACKLOG : limit;
+  }
+
+  hasRoom() {
+    const full = this.#ready.size >= this.#capacity;
     this.#wasFull ||= full;
     return !full && this.#early.size < BACKLOG;
   }

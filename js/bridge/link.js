@@ -11,6 +11,7 @@ import { afterTurn, mustYield } from './turns.js';
 
 /** For microtasks, as fake timers replace `queueMicrotask`. */
 const resolved = Promise.resolve();
+const YIELD_MICROTASKS = 3;
 
 /** One scheduler's line to Go: it takes the events over, and brings the commands back. */
 export class Link {
@@ -26,6 +27,7 @@ export class Link {
   /** Whether something has happened that the latest round did not see. */
   #stale = false;
   #busy = false;
+  #lingering = 0;
   /** @type {Alarm | undefined} */
   #alarm;
   #flushSoon = () => this.#flush();
@@ -43,7 +45,16 @@ export class Link {
     this.#due = true;
   }
 
+  /** Puts the coming round off by as long as an async generator takes to yield, so that its next item shares it. */
+  linger() {
+    this.#lingering = YIELD_MICROTASKS;
+  }
+
   #flush() {
+    if (this.#lingering > 0) {
+      this.#lingering--;
+      return void resolved.then(this.#flushSoon);
+    }
     const go = this.#go ?? this.#attach();
     if (go === undefined) return;
     const dispatcher = this.#dispatcher;
