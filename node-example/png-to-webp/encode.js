@@ -1,4 +1,5 @@
 const sharp = require('sharp');
+const { damageOf, isAnimated } = require('./chunks.js');
 
 const MAX_WEBP_SIDE = 16_383;
 
@@ -12,27 +13,18 @@ sharp.cache(false);
  */
 async function encode(png, { lossless }) {
   if (png.length === 0) throw new Error('the file is empty');
+  /** @type {(cause: Error) => never} */
+  const explain = (cause) => {
+    throw new Error(damageOf(png) ?? cause.message, { cause });
+  };
   // `animated` is for a GIF that was saved under a .png name. The check below stands in for the pixel limit.
   const image = sharp(png, { autoOrient: true, animated: true, limitInputPixels: false });
-  const { format, width, height, pageHeight = height } = await image.metadata();
+  const { format, width, height, pageHeight = height } = await image.metadata().catch(explain);
   if (Math.max(width, pageHeight) > MAX_WEBP_SIDE) {
     throw new Error(`it is ${width} x ${pageHeight} pixels, and WebP allows ${MAX_WEBP_SIDE} a side`);
   }
   if (format === 'png' && isAnimated(png)) throw new Error('it is animated, and sharp would keep only one frame');
-  return image.webp({ lossless, smartSubsample: true }).toBuffer();
-}
-
-/**
- * An animated PNG has an acTL chunk before its pixels. A chunk is a length, a type, data and a checksum.
- * @param {Buffer} png
- */
-function isAnimated(png) {
-  for (let at = 8; at + 12 <= png.length; at += 12 + png.readUInt32BE(at)) {
-    const type = png.toString('latin1', at + 4, at + 8);
-    if (type === 'acTL') return png.readUInt32BE(at + 8) > 1;
-    if (type === 'IDAT') break;
-  }
-  return false;
+  return image.webp({ lossless, smartSubsample: true }).toBuffer().catch(explain);
 }
 
 module.exports = { encode };

@@ -67,5 +67,21 @@ test("WebP's largest side is converted, and a larger one refused", async () => {
 test('a file that is empty or cut short is refused', async () => {
   const png = await picture({ width: 300, height: 300 }).png({ compressionLevel: 0 }).toBuffer();
   await assert.rejects(converted(Buffer.alloc(0)), /empty/);
-  await assert.rejects(converted(png.subarray(0, png.length / 2)), /png/i);
+  await assert.rejects(converted(png.subarray(0, png.length / 2)), /cut short/);
+});
+
+test('damaged files that are converted together each get their own cause', async () => {
+  const png = await picture({ width: 300, height: 300 }).png().toBuffer();
+  const pixels = png.indexOf('IDAT');
+  const flipped = (at) => Buffer.from(png).fill(png[at] ^ 0xff, at, at + 1);
+  const resealed = flipped(pixels + 4);
+  const end = pixels + 4 + png.readUInt32BE(pixels - 4);
+  resealed.writeUInt32BE(crc32(resealed.subarray(pixels, end)), end);
+  const causes = [
+    [png.subarray(0, pixels + 20), 'it is cut short'],
+    [flipped(29), 'it is corrupt: its IHDR chunk fails its checksum'],
+    [flipped(pixels + 4), 'it is corrupt: its IDAT chunk fails its checksum'],
+    [resealed, 'it is corrupt: its pixels do not unpack'],
+  ];
+  await Promise.all(causes.map(([file, message]) => assert.rejects(encode(file, { lossless: false }), { message })));
 });
