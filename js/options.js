@@ -1,9 +1,10 @@
-// The options of a task and of a collection.
+// The names of all options, and the values of a task's and a collection's.
 import * as check from './checks.js';
 
 /** @import { ItemOptions, RetryOptions, StreamOptions, TaskOptions } from './api.js' */
 /** @typedef {{ retries: number, delay: number, maxDelay: number, when: RetryOptions['when'] }} Retry */
 
+export const SCHEDULER_OPTIONS = ['concurrency', 'rate', 'perKey', 'timeout', 'retry', 'grace', 'maxQueued', 'history'];
 const ITEM_OPTIONS = /** @type {const} */ (['name', 'priority', 'weight', 'key', 'cost']);
 export const TASK_OPTIONS = [...ITEM_OPTIONS, 'signal', 'timeout', 'retry'];
 export const COLLECTION_OPTIONS = [...TASK_OPTIONS, 'onError', 'readAhead'];

@@ -1,12 +1,11 @@
 import * as check from './checks.js';
 import { EVENT_CONCURRENCY, EVENT_OPEN, EVENT_PAUSE, EVENT_PER_KEY, EVENT_RATES } from './generated/format.js';
-import { Terms } from './options.js';
+import { SCHEDULER_OPTIONS, Terms } from './options.js';
 import { needStack } from './stack.js';
 
 /** @import { Concurrency, PerKey, Rate, SchedulerOptions } from './api.js' */
 /** @import { Outbox } from './bridge/outbox.js' */
 
-const SCHEDULER_OPTIONS = ['concurrency', 'rate', 'perKey', 'timeout', 'retry', 'grace', 'maxQueued', 'history'];
 const AUTO = { min: 1, max: 1024 };
 const CONCURRENCIES = "a whole number from 1, Infinity, 'auto' or { min, max }";
 const checkFixed = check.numberCheck(check.isLimit, CONCURRENCIES);

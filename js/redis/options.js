@@ -1,12 +1,12 @@
 import * as check from '../checks.js';
-import { TASK_OPTIONS } from '../options.js';
+import { SCHEDULER_OPTIONS, TASK_OPTIONS } from '../options.js';
 
 /** @import { ConsumeOptions, Entry } from './api.js' */
 /** @typedef {ReturnType<typeof readOptions>} Settings */
 
 const OPTIONS = [
   ...['stream', 'group', 'task', 'limit', 'claimAfter', 'maxDeliveries', 'deadLetter', 'onError'],
-  ...['concurrency', 'rate', 'perKey', 'timeout', 'retry', 'grace', 'maxQueued', 'history'],
+  ...SCHEDULER_OPTIONS,
 ];
 
 /**
