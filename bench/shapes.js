@@ -2,6 +2,7 @@
 
 export const LANES = 10;
 export const instant = async () => 1;
+export const addTo = (queue) => (fn) => queue.add(fn);
 export const range = (length) => Array.from({ length }, (_, i) => i);
 
 /** A well-spread number for each index, the same in every process. */

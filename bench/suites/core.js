@@ -7,10 +7,9 @@ import pLimit from 'p-limit';
 import pMap from 'p-map';
 import PQueue from 'p-queue';
 import { compare, forEach, perTask } from '../harness.js';
-import { instant, inWaves, LANES, oneAtATime, range } from '../shapes.js';
+import { addTo, instant, inWaves, LANES, oneAtATime, range } from '../shapes.js';
 
 const TASKS = 200_000;
-const addTo = (queue) => (fn) => queue.add(fn);
 
 const adders = {
   golanes: () => addTo(new Scheduler(LANES)),

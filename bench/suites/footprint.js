@@ -7,7 +7,7 @@ import { Scheduler } from 'golanes';
 import pLimit from 'p-limit';
 import PQueue from 'p-queue';
 import { compare, figure, median, printHead, printRow } from '../harness.js';
-import { instant } from '../shapes.js';
+import { addTo, instant } from '../shapes.js';
 
 const TASKS = 1_000_000;
 const STARTS = 31;
@@ -31,8 +31,6 @@ const bytesPerTask = (makeAdd) => async () => {
   await promises.at(-1);
   return (after - before) / TASKS;
 };
-
-const addTo = (queue) => (fn) => queue.add(fn);
 
 await compare(
   {

@@ -5,6 +5,7 @@ import { promisify } from 'node:util';
 import { Queue } from 'bullmq';
 import Redis from 'ioredis';
 import { startRedis } from '../../test/support/redis.js';
+import { median } from '../harness.js';
 
 const JOBS = 100_000;
 const TURNS = 3;
@@ -37,14 +38,14 @@ async function measure(library, jobs) {
   return JSON.parse((await promisify(execFile)(process.execPath, args)).stdout);
 }
 
-const median = (runs, figure) => runs.map((run) => run[figure]).sort((a, b) => a - b)[runs.length >> 1];
+const medianOf = (runs, figure) => median(runs.map((run) => run[figure]));
 const whole = (n) => Math.round(n).toLocaleString('en-US');
 const megabytes = (bytes) => `${(bytes / 1e6).toFixed(1)} MB`;
 
 function printTable(heads, columns, rows) {
   console.log(`| ${heads.join(' | ')} | Ratio |\n|---|--:|--:|--:|`);
   for (const [label, figure, show] of rows) {
-    const [first, second] = columns.map((runs) => median(runs, figure));
+    const [first, second] = columns.map((runs) => medianOf(runs, figure));
     console.log(`| ${label} | ${show(first)} | ${show(second)} | ${(first / second).toFixed(2)}x |`);
   }
 }
