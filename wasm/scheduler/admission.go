@@ -7,16 +7,19 @@ import "golanes/wasm/store"
 // A task is a newcomer until a round has started all that it can. Only then is
 // it known whether the task has to wait at all.
 type admission struct {
-	waiting    int32      // admitted tasks that are queued or delayed
-	newcomers  store.Line // oldest first
-	refusals   store.Line // not yet told to the host
-	unreviewed int32      // slots up to this one have not been held to the latest settings
+	beyondQueued int32      // what waiting adds to Scheduler.queued
+	newcomers    store.Line // oldest first
+	refusals     store.Line // not yet told to the host
+	unreviewed   int32      // slots up to this one have not been held to the latest settings
 }
 
 func (s *Scheduler) countWaiting(own *scope, n int32) {
-	s.admission.waiting += n
+	s.admission.beyondQueued += n
 	own.waiting += n
 }
+
+// waiting counts the admitted tasks that are queued for an attempt, or delayed.
+func (s *Scheduler) waiting() int32 { return s.queued + s.admission.beyondQueued }
 
 // admit lets newcomers wait while there is room, and refuses the rest.
 func (s *Scheduler) admit() {
@@ -26,7 +29,7 @@ func (s *Scheduler) admit() {
 		t := s.tasks.At(slot)
 		own := s.scope(t.key)
 		keyFull := t.key != noKey && own.waiting >= own.maxQueued
-		if t.has(item) || !keyFull && a.waiting < s.whole.maxQueued {
+		if t.has(item) || !keyFull && s.waiting() < s.whole.maxQueued {
 			a.newcomers.Remove(slot)
 			t.flags &^= newcomer
 			s.countWaiting(own, 1)
@@ -37,7 +40,7 @@ func (s *Scheduler) admit() {
 		} else {
 			s.refuse(slot, t, CommandQueueFull)
 		}
-		if s.startable() != 0 {
+		if next := s.next(); next != 0 && s.mayStart(next, s.tasks.At(next)) {
 			return // it was in the way of a lighter or cheaper task
 		}
 	}

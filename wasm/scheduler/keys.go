@@ -31,7 +31,11 @@ func (ks *keys) nextTurn() int64 {
 }
 
 func (ks *keys) reach(key int32) *scope {
-	sc := ks.all.Reach(key)
+	if ks.all.Lacks(key) {
+		ks.all.Grow(key)
+		ks.links.Grow(key)
+	}
+	sc := ks.all.At(key)
 	if !sc.live {
 		sc.open()
 		ks.highest = max(ks.highest, key)

@@ -12,14 +12,15 @@ type lanes struct {
 }
 
 func (l *lanes) take() int32 {
-	lane := bits.TrailingZeros64(^l.first)
-	if lane == 64 {
-		return 64 + l.takeHigh()
+	free := ^l.first
+	if free == 0 {
+		return l.takeHigh()
 	}
 	l.first |= l.first + 1
-	return int32(lane)
+	return int32(bits.TrailingZeros64(free))
 }
 
+//go:noinline
 func (l *lanes) takeHigh() int32 {
 	for l.open < len(l.full) && l.full[l.open] == ^uint64(0) {
 		l.open++
@@ -36,14 +37,19 @@ func (l *lanes) takeHigh() int32 {
 	if l.taken[word] == ^uint64(0) {
 		l.full[l.open] |= 1 << (word & 63)
 	}
-	return int32(word<<6 | bit)
+	return 64 + int32(word<<6|bit)
 }
 
 func (l *lanes) release(lane int32) {
-	if lane < 64 {
-		l.first &^= 1 << (lane & 63)
+	if lane >= 64 {
+		l.releaseHigh(lane)
 		return
 	}
+	l.first &^= 1 << (lane & 63)
+}
+
+//go:noinline
+func (l *lanes) releaseHigh(lane int32) {
 	word := int(lane>>6) - 1
 	l.taken[word] &^= 1 << (lane & 63)
 	l.full[word>>6] &^= 1 << (word & 63)

@@ -28,6 +28,8 @@ type bar struct {
 }
 
 // startOrAsk is the second half of a round, under shared limits.
+//
+//go:noinline
 func (s *Scheduler) startOrAsk() {
 	r, p := s.round, &s.permits
 	p.granted = slices.DeleteFunc(p.granted, func(slot int32) bool { return !s.tasks.At(slot).has(permitted) })
@@ -74,7 +76,7 @@ func (s *Scheduler) startPermitted() {
 			t.flags &^= permitted
 			s.tell(CommandRevoke, slot)
 		} else {
-			s.issue(slot)
+			s.issue(slot, t)
 		}
 	}
 }

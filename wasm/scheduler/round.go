@@ -63,30 +63,36 @@ const (
 // Decide catches up with the time, and says what the host should do.
 func (s *Scheduler) Decide(now float64, r *Round) {
 	r.Count, r.Next, r.Wake, r.Spare, r.Full = 0, NextAtWake, never, 0, 0
-	if s.round != r {
-		s.round = r
-	}
-	s.now, s.budget = now, roundBudget
+	s.round, s.now, s.budget = r, now, roundBudget
 	s.startClocks()
 
 	// A round either catches up or starts tasks: what the host does about a
 	// timeout or a refusal changes which task is next.
 	switch {
-	case !s.catchUp():
+	case s.mayBeBehind() && !s.catchUp():
 		r.Next = NextNow
 	case s.Shared:
 		s.startOrAsk()
 	default:
 		s.startTasks()
-		s.finishStarts(len(s.issued) == 0)
+		if s.queued|s.admission.beyondQueued != 0 {
+			s.finishStarts(len(s.issued) == 0)
+		}
 	}
-	if s.hasTimers() || s.keys.highest != 0 {
+	if s.armed|s.keys.highest != 0 {
 		s.planWake()
 	}
 	s.view(noKey, &s.whole, &r.View)
 }
 
+func (s *Scheduler) mayBeBehind() bool {
+	a := &s.admission
+	return int32(s.whole.rates)|s.keys.highest|s.armed|a.unreviewed != 0 || !a.refusals.Empty()
+}
+
 // catchUp does what has fallen due, and reports whether tasks may now start.
+//
+//go:noinline
 func (s *Scheduler) catchUp() bool {
 	if s.whole.rates != 0 {
 		s.budget = s.ledger.Advance(s.whole.rates, s.now, s.budget)
@@ -102,7 +108,7 @@ func (s *Scheduler) catchUp() bool {
 	if !s.admission.refusals.Empty() {
 		s.tellRefusals()
 	}
-	if s.hasTimers() {
+	if s.armed != 0 {
 		s.fireTimers()
 	}
 	return s.round.Count == releases && s.mayWork()
@@ -110,6 +116,8 @@ func (s *Scheduler) catchUp() bool {
 
 // finishStarts deals with the tasks that could not start. Newcomers wait for a
 // round whose starts cannot be taken back.
+//
+//go:noinline
 func (s *Scheduler) finishStarts(mayAdmit bool) {
 	r := s.round
 	if !s.admission.newcomers.Empty() {
@@ -125,10 +133,10 @@ func (s *Scheduler) finishStarts(mayAdmit bool) {
 		slot = s.next()
 	}
 	if slot != 0 {
-		if !s.whole.fits(s.terms.of(s.tasks.At(slot).terms).Weight) {
+		if !s.whole.fits(s.weight(s.tasks.At(slot))) {
 			r.Full = 1
 		}
-	} else if s.admission.waiting > 0 && !s.paused && s.whole.used < s.whole.limit && s.heldUntil(&s.whole) <= s.now {
+	} else if s.waiting() > 0 && !s.paused && s.whole.used < s.whole.limit && s.heldUntil(&s.whole) <= s.now {
 		r.Spare = float64(s.whole.limit - s.whole.used)
 	}
 	if s.whole.estimator != 0 {
@@ -149,9 +157,11 @@ func (s *Scheduler) tell(kind Kind, slot int32) *Command {
 }
 
 // planWake brings the round's wake-up forward to the next thing that falls due.
+//
+//go:noinline
 func (s *Scheduler) planWake() {
 	r := s.round
-	if s.hasTimers() {
+	if s.armed != 0 {
 		_, at := s.firstTimer()
 		r.Wake = min(r.Wake, at)
 	}

@@ -48,6 +48,7 @@ type Scheduler struct {
 	holds     holds
 	admission admission
 	timers    [timerKinds]store.Line
+	armed     int32 // timers
 	permits   permits
 	random    uint64
 

@@ -24,12 +24,13 @@ type scope struct {
 
 	maxQueued int32
 
-	// These count only the tasks whose own scope it is.
+	// Only a key keeps these counts true.
 	unfinished int32
 	waiting    int32 // admitted, and queued or delayed
 	inLine     int32 // queued for an attempt
-	tasks      store.Queue
-	turn       int64 // among equal priorities the lowest goes first
+
+	tasks store.Queue
+	turn  int64 // among equal priorities the lowest goes first
 
 	rated, countsCost bool // of its present rates
 	guarded           bool // it has had a limit besides a fixed concurrency
@@ -64,12 +65,12 @@ func (s *Scheduler) rank(sc *scope, slot int32, t *task) float64 {
 }
 
 // fits reports whether a scope has room for a weight. One above the limit runs alone.
-func (sc *scope) fits(weight int64) bool { return weight <= sc.limit-sc.used || sc.used == 0 }
+func (sc *scope) fits(weight int64) bool { return min(weight-(sc.limit-sc.used), sc.used) <= 0 }
 
 // blocks reports whether a scope keeps a task from starting, and until when:
 // never, if only an event can change that.
 func (s *Scheduler) blocks(key int32, sc *scope, slot int32, t *task) (until float64, blocked bool) {
-	if !sc.fits(s.terms.of(t.terms).Weight) {
+	if !sc.fits(s.weight(t)) {
 		return never, true
 	}
 	if sc.guarded || s.Shared {
@@ -158,7 +159,7 @@ func (s *Scheduler) SetQueueing(key int32, maxQueued int64, ordered bool) {
 		s.reviewAll()
 	}
 	sc.maxQueued, sc.ordered = int32(min(maxQueued, noMaxQueued)), ordered
-	sc.guarded = sc.guarded || ordered
+	sc.guarded = sc.guarded || ordered || sc.maxQueued != noMaxQueued
 	s.changed(key, sc)
 }
 

@@ -13,17 +13,23 @@ type issue struct {
 }
 
 // startTasks issues starts until the next task cannot start.
+//
+//go:noinline
 func (s *Scheduler) startTasks() {
 	for s.queued > 0 {
-		slot := s.startable()
+		slot := s.next()
 		if slot == 0 {
+			return
+		}
+		t := s.tasks.At(slot)
+		if !s.mayStart(slot, t) {
 			return
 		}
 		if s.round.Count == MaxCommands {
 			s.round.Next = NextNow
 			return
 		}
-		s.issue(slot)
+		s.issue(slot, t)
 	}
 }
 
@@ -36,50 +42,49 @@ func (s *Scheduler) next() int32 {
 	return slot
 }
 
-// startable returns the next task if it may start now, or else 0. Nothing
-// overtakes that task, however light or cheap.
-func (s *Scheduler) startable() int32 {
-	slot := s.next()
-	if slot == 0 {
-		return 0
-	}
-	t := s.tasks.At(slot)
-	if s.paused && !t.has(resuming) {
-		return 0
-	}
-	until, blocked := s.blocks(noKey, &s.whole, slot, t)
-	if blocked {
-		s.round.Wake = until
-		return 0
-	}
-	return slot
+// mayStart reports whether the next task may start now. Nothing overtakes that
+// task, however light or cheap.
+func (s *Scheduler) mayStart(slot int32, t *task) bool {
+	return s.whole.fits(s.weight(t)) && (!s.paused && !s.whole.guarded && !s.Shared || s.passesGuards(slot, t))
 }
 
-func (s *Scheduler) issue(slot int32) {
-	t := s.tasks.At(slot)
-	own := s.scope(t.key)
-	is := s.newIssue()
-	is.turn, is.slot, is.key, is.resumes = own.turn, slot, t.key, t.has(resuming)
-	is.accounts[0], is.accounts[1] = 0, 0
+//go:noinline
+func (s *Scheduler) passesGuards(slot int32, t *task) bool {
+	if s.paused && !t.has(resuming) {
+		return false
+	}
+	until, blocked := s.guards(noKey, &s.whole, slot, t)
+	if blocked {
+		s.round.Wake = until
+	}
+	return !blocked
+}
 
-	s.dequeue(slot, t, own)
-	own.turn = s.keys.nextTurn()
+//go:noinline
+func (s *Scheduler) issue(slot int32, t *task) {
+	own, is := s.scope(t.key), s.newIssue()
+	*is = issue{turn: own.turn, slot: slot}
 	t.move(issued)
-	t.lane = s.lanes.take()
-	s.whole.used += s.terms.of(t.terms).Weight
-
+	s.queued--
+	s.whole.used += s.weight(t)
+	lane := s.lanes.take()
+	t.lane = lane
 	c := s.tell(CommandStart, slot)
-	c.Lane, c.Attempt, c.MayRetry = t.lane, 1, 0
-	if t.terms|t.key != 0 || is.resumes || s.whole.guarded {
+	c.Lane, c.Attempt, c.MayRetry = lane, 1, 0
+	s.order.Remove(&own.tasks, slot)
+	if t.terms|s.keys.highest != 0 || t.has(resuming) || s.whole.guarded {
 		s.issueUnderTerms(is, c, t, own)
 	}
 }
 
-// issueUnderTerms does what only a task with terms, a key or a guarded scope needs.
+// issueUnderTerms does what only terms, keys, a resumption or a guarded scope need.
 //
 //go:noinline
 func (s *Scheduler) issueUnderTerms(is *issue, c *Command, t *task, own *scope) {
 	slot, terms := is.slot, s.terms.of(t.terms)
+	is.key, is.resumes = t.key, t.has(resuming)
+	own.turn = s.keys.nextTurn()
+	s.leaveLine(slot, t, own)
 	if t.terms != 0 {
 		if terms.Timeout != never || t.has(item) && terms.Deadline != never {
 			s.startsClock()
@@ -122,21 +127,25 @@ func (s *Scheduler) Began(count int32) {
 		s.began++
 		t := s.tasks.At(slot)
 		t.move(running)
-		if t.terms != 0 && !t.has(resuming) {
-			s.beginAttempt(slot, t)
+		if t.terms != 0 || t.has(newcomer|resuming|permitted) {
+			s.beginUnderTerms(slot, t)
 		}
-		if t.has(permitted) {
-			s.dropBars(slot, t)
-		}
-		t.flags &^= newcomer | resuming | permitted
 	}
 }
 
 //go:noinline
-func (s *Scheduler) beginAttempt(slot int32, t *task) {
+func (s *Scheduler) beginUnderTerms(slot int32, t *task) {
+	was := t.flags
+	t.flags &^= newcomer | resuming | permitted
+	if was&permitted != 0 {
+		s.dropBars(slot, t)
+	}
+	if t.terms == 0 || was&resuming != 0 {
+		return
+	}
 	terms, p := s.terms.of(t.terms), s.progress.At(slot)
 	p.timeLeft = terms.Timeout
-	if t.has(item) && p.attempt == 1 {
+	if terms.Deadline != never && t.has(item) && p.attempt == 1 {
 		s.arm(deadlineTimer, slot, t, s.now+terms.Deadline)
 	}
 }
@@ -170,6 +179,7 @@ func (s *Scheduler) startClocks() {
 	s.issued, s.began, s.clocked = s.issued[:0], 0, false
 }
 
+//go:noinline
 func (s *Scheduler) clockIssues() {
 	for rest := s.issued; len(rest) > 0; {
 		rest = s.commit(rest)

@@ -38,6 +38,7 @@ const (
 	anyTimer flags = 1<<timerKinds - 1
 
 	item        flags = 1 << (timerKinds + iota - 1) // see Terms.Item
+	weighted                                         // its weight is not 1
 	newcomer                                         // not yet admitted to wait
 	resuming                                         // asking for a lane after a suspension
 	overdue                                          // past its timeout or its deadline

@@ -2,45 +2,73 @@ package scheduler
 
 // Add queues a task under the current terms. Its key may be 0.
 func (s *Scheduler) Add(slot, key int32, priority, at float64) {
-	if s.tasks.Lacks(slot) {
-		s.tasks.Grow(slot)
+	t, own, rank := s.newTask(slot, key), &s.whole, 0.0
+	if key != noKey {
+		own = s.keys.reach(key)
+		own.unfinished++
+	}
+	if priority != 0 {
+		s.prioritise(slot, t, priority)
+		rank = s.rank(own, slot, t)
+	}
+	s.order.Push(&own.tasks, slot, rank, s.added)
+	s.enter(slot, t, own, at)
+}
+
+// AddSimple is Add for a task with no key, priority or deadline.
+//
+//go:noinline
+func (s *Scheduler) AddSimple(slot int32) {
+	t := s.newTask(slot, noKey)
+	s.order.Push(&s.whole.tasks, slot, 0, s.added)
+	s.enter(slot, t, &s.whole, 0)
+}
+
+func (s *Scheduler) newTask(slot, key int32) *task {
+	if slot > s.slots {
+		s.makeRoom(slot)
 	}
 	t := s.tasks.At(slot)
 	t.key, t.terms, t.flags = key, s.terms.current, s.terms.flags
-	s.slots = max(s.slots, slot)
-	own := s.reach(key)
-	own.unfinished++
-	if priority != 0 {
-		s.prioritise(slot, t, priority)
+	return t
+}
+
+//go:noinline
+func (s *Scheduler) makeRoom(slot int32) {
+	if s.slots = slot; s.tasks.Lacks(slot) {
+		s.tasks.Grow(slot)
+		s.order.Grow(slot)
 	}
-	if min(s.whole.maxQueued, own.maxQueued) != noMaxQueued {
-		t.flags |= newcomer
-	}
+}
+
+// enter follows the push of a new task on its scope's queue.
+func (s *Scheduler) enter(slot int32, t *task, own *scope, at float64) {
 	t.move(queued)
-	s.enqueue(slot, t, own, s.added)
 	s.added++
-	if t.terms != 0 || s.whole.countsCost || own.countsCost {
-		s.applyTerms(slot, t, at)
+	s.queued++
+	if t.terms|s.keys.highest != 0 || s.whole.guarded {
+		s.enterUnderTerms(slot, t, own, at)
 	}
 }
 
 //go:noinline
-func (s *Scheduler) applyTerms(slot int32, t *task, at float64) {
+func (s *Scheduler) enterUnderTerms(slot int32, t *task, own *scope, at float64) {
+	if min(s.whole.maxQueued, own.maxQueued) != noMaxQueued {
+		t.flags |= newcomer
+	}
+	s.joinLine(slot, t, own)
 	if t.terms != 0 {
 		shared := s.terms.At(t.terms)
 		shared.users++
 		s.progress.Reach(slot).attempt = 1
-		if !t.has(item) {
+		if shared.Deadline != never && !t.has(item) {
 			s.arm(deadlineTimer, slot, t, at+shared.Deadline)
 		}
 	}
-	if s.whole.countsCost || s.scope(t.key).countsCost {
+	if s.whole.countsCost || own.countsCost {
 		s.checkCost(slot, t)
 	}
 }
-
-// AddSimple is Add for a task with no key, priority or deadline.
-func (s *Scheduler) AddSimple(slot int32) { s.Add(slot, noKey, 0, 0) }
 
 // SetPriority changes the priority of a task.
 func (s *Scheduler) SetPriority(slot int32, priority float64) {
@@ -76,9 +104,15 @@ type Ending struct {
 var success Ending
 
 // Succeed is End for nearly every task: a success with no push-back.
+//
+//go:noinline
 func (s *Scheduler) Succeed(slot int32, now float64) {
 	t := s.tasks.At(slot)
-	s.endAttempt(slot, t, &success, now)
+	if t.state != running || s.adapters.inUse {
+		s.endAttempt(slot, t, &success, now)
+	} else {
+		s.releaseLane(t)
+	}
 	s.holds.refusals = 0
 	s.forget(slot, t)
 }
@@ -96,13 +130,14 @@ func (s *Scheduler) End(slot int32, ending *Ending, at float64) {
 	}
 }
 
+//go:noinline
 func (s *Scheduler) endAttempt(slot int32, t *task, ending *Ending, at float64) {
-	if t.state == running {
-		s.leaveLane(slot, t, ending, at)
+	if t.state != running {
+		s.takeBack() // it may have been told to resume, but ended first
+		s.withdraw(slot, t)
 		return
 	}
-	s.takeBack() // it may have been told to resume, but ended first
-	s.withdraw(slot, t)
+	s.leaveLane(slot, t, ending, at)
 }
 
 // Suspend takes a running task off its lane, and stops its timeout.
@@ -126,32 +161,35 @@ func (s *Scheduler) Resume(slot int32) {
 }
 
 func (s *Scheduler) requeue(slot int32, t *task) {
+	own := s.scope(t.key)
+	s.order.Push(&own.tasks, slot, s.rank(own, slot, t), s.order.Order(slot))
 	t.move(queued)
-	s.enqueue(slot, t, s.scope(t.key), s.order.Order(slot))
+	s.queued++
+	s.joinLine(slot, t, own)
 }
 
-func (s *Scheduler) enqueue(slot int32, t *task, own *scope, order int64) {
-	if own.tasks.Empty() {
+// joinLine keeps the books that only keys and bounded queues need, for a task
+// that has just been queued.
+func (s *Scheduler) joinLine(slot int32, t *task, own *scope) {
+	if s.order.Only(&own.tasks, slot) {
 		own.turn = s.keys.nextTurn()
 	}
-	s.order.Push(&own.tasks, slot, s.rank(own, slot, t), order)
-	s.countQueued(t, own, 1)
+	s.countInLine(t, own, 1)
 	if t.has(newcomer) {
-		s.admission.newcomers.Push(slot, 0, order)
+		s.admission.newcomers.Push(slot, 0, s.order.Order(slot))
 	}
 	s.place(t.key)
 }
 
-// dequeue undoes enqueue, but leaves it to the caller to place the key.
-func (s *Scheduler) dequeue(slot int32, t *task, own *scope) {
-	s.order.Remove(&own.tasks, slot)
-	s.countQueued(t, own, -1)
+// leaveLine undoes joinLine, but leaves it to the caller to place the key.
+func (s *Scheduler) leaveLine(slot int32, t *task, own *scope) {
+	s.countInLine(t, own, -1)
 	if t.has(newcomer) {
 		s.admission.newcomers.Remove(slot)
 	}
 }
 
-func (s *Scheduler) countQueued(t *task, own *scope, n int32) {
+func (s *Scheduler) countInLine(t *task, own *scope, n int32) {
 	inLine, waiting := n, n
 	if t.has(resuming) {
 		inLine = 0
@@ -159,9 +197,9 @@ func (s *Scheduler) countQueued(t *task, own *scope, n int32) {
 	if t.has(resuming | newcomer) {
 		waiting = 0
 	}
-	s.queued += n
 	own.inLine += inLine
-	s.countWaiting(own, waiting)
+	own.waiting += waiting
+	s.admission.beyondQueued += waiting - n
 }
 
 // rerank moves a queued task to where it now belongs in its scope's queue.
@@ -181,7 +219,10 @@ func (s *Scheduler) rerank(slot int32, t *task) {
 func (s *Scheduler) withdraw(slot int32, t *task) {
 	switch t.state {
 	case queued:
-		s.dequeue(slot, t, s.scope(t.key))
+		own := s.scope(t.key)
+		s.order.Remove(&own.tasks, slot)
+		s.queued--
+		s.leaveLine(slot, t, own)
 		s.dropBars(slot, t)
 	case delayed:
 		s.countWaiting(s.scope(t.key), -1)
@@ -202,7 +243,7 @@ func (s *Scheduler) leaveLane(slot int32, t *task, ending *Ending, at float64) {
 }
 
 func (s *Scheduler) releaseLane(t *task) {
-	weight := s.terms.of(t.terms).Weight
+	weight := s.weight(t)
 	s.lanes.release(t.lane)
 	s.whole.used -= weight
 	if t.key != noKey {
@@ -212,12 +253,17 @@ func (s *Scheduler) releaseLane(t *task) {
 
 func (s *Scheduler) forget(slot int32, t *task) {
 	t.move(free)
-	if t.has(anyTimer) {
-		s.disarmAll(slot, t)
+	if t.terms|t.key != 0 || t.has(anyTimer) {
+		s.forgetUnderTerms(slot, t)
 	}
-	if t.terms != 0 {
-		s.terms.drop(t.terms)
+}
+
+//go:noinline
+func (s *Scheduler) forgetUnderTerms(slot int32, t *task) {
+	s.disarmAll(slot, t)
+	s.terms.drop(t.terms)
+	if t.key != noKey {
+		s.keys.all.At(t.key).unfinished--
+		s.placeKey(t.key)
 	}
-	s.scope(t.key).unfinished--
-	s.place(t.key)
 }

@@ -44,6 +44,9 @@ func (s *Scheduler) SetTerms(terms *Terms) {
 	if table.flags = 0; rest.Item {
 		table.flags |= item
 	}
+	if rest.Weight != 1 {
+		table.flags |= weighted
+	}
 	rest.Item = false
 	if rest.Retry.Retries == 0 {
 		rest.Retry = Retry{}
@@ -64,6 +67,13 @@ func (table *termsTable) of(i int32) *Terms {
 		return &plain
 	}
 	return &table.At(i).Terms
+}
+
+func (s *Scheduler) weight(t *task) int64 {
+	if t.has(weighted) {
+		return s.terms.At(t.terms).Weight
+	}
+	return 1
 }
 
 func (table *termsTable) drop(i int32) {

@@ -1,5 +1,7 @@
 package scheduler
 
+import "math/bits"
+
 // A task has at most one timer of each kind. At one time, the lower kind fires first.
 type timerKind uint8
 
@@ -16,6 +18,7 @@ func (kind timerKind) flag() flags { return 1 << kind }
 func (s *Scheduler) arm(kind timerKind, slot int32, t *task, at float64) {
 	if at != never {
 		t.flags |= kind.flag()
+		s.armed++
 		s.timers[kind].Push(slot, at, s.order.Order(slot))
 	}
 }
@@ -23,14 +26,14 @@ func (s *Scheduler) arm(kind timerKind, slot int32, t *task, at float64) {
 func (s *Scheduler) disarm(kind timerKind, slot int32, t *task) {
 	if t.has(kind.flag()) {
 		t.flags &^= kind.flag()
+		s.armed--
 		s.timers[kind].Remove(slot)
 	}
 }
 
-//go:noinline
 func (s *Scheduler) disarmAll(slot int32, t *task) {
-	for kind := range timerKinds {
-		s.disarm(timerKind(kind), slot, t)
+	for t.has(anyTimer) {
+		s.disarm(timerKind(bits.TrailingZeros16(uint16(t.flags))), slot, t)
 	}
 }
 
@@ -40,10 +43,6 @@ func (s *Scheduler) Stop(slot int32, at float64) {
 	if t := s.tasks.At(slot); !t.has(stopTimer.flag()) {
 		s.arm(stopTimer, slot, t, at+s.Grace)
 	}
-}
-
-func (s *Scheduler) hasTimers() bool {
-	return !s.timers[deadlineTimer].Empty() || !s.timers[attemptTimer].Empty() || !s.timers[stopTimer].Empty()
 }
 
 func (s *Scheduler) firstTimer() (first timerKind, at float64) {

@@ -22,8 +22,7 @@ type Chunks[T any] struct {
 // At returns element i, which Reach must have returned before.
 func (c *Chunks[T]) At(i int32) *T { return &c.all[i>>chunkBits][i&(chunkLen-1)] }
 
-// Lacks reports whether element i may have no room yet. The path that every
-// task takes spells Reach out with this, as the compiler will not inline Reach.
+// Lacks reports whether element i may have no room yet.
 func (c *Chunks[T]) Lacks(i int32) bool { return i >= c.dense }
 
 // Reach returns element i, making room for it. Pointers returned earlier may

@@ -8,7 +8,7 @@ import "math"
 // The others go in a treap. A binary heap would cost the sorted case log n a
 // task, and a pairing heap would sort a million tasks in a single call.
 type Queue struct {
-	head, tail  int32 // the list
+	head, tail  int32 // the list; tail means nothing while it is empty
 	root, least int32 // the treap
 }
 
@@ -24,7 +24,7 @@ type Links struct {
 type node struct {
 	rank        float64
 	order       int64
-	left, right int32 // on the list: previous and next
+	left, right int32 // on the list: previous, unless it is the head, and next
 	parent      int32
 	heat        uint32 // the treap's random heap key; 0 on the list
 }
@@ -41,12 +41,16 @@ func (l *Links) First(q *Queue) int32 {
 	return l.earlier(q.least, q.head)
 }
 
+//go:noinline
 func (l *Links) earlier(a, b int32) int32 {
 	if b == 0 || l.nodes.At(a).before(l.nodes.At(b)) {
 		return a
 	}
 	return b
 }
+
+// Only reports whether i is all that q holds.
+func (l *Links) Only(q *Queue, i int32) bool { return q.head == i && q.tail == i && q.root == 0 }
 
 // Rank returns the rank with which i was last pushed.
 func (l *Links) Rank(i int32) float64 { return l.nodes.At(i).rank }
@@ -62,17 +66,18 @@ func (l *Links) FirstRank(q *Queue) float64 {
 	return l.Rank(l.First(q))
 }
 
-// Push adds i to q. Its rank and order stay readable after it is removed.
+// Grow makes room for handle i.
+func (l *Links) Grow(i int32) { l.nodes.Grow(i) }
+
+// Push adds i, which must have room, to q. Its rank and order stay readable
+// after it is removed.
 func (l *Links) Push(q *Queue, i int32, rank float64, order int64) {
-	if l.nodes.Lacks(i) {
-		l.nodes.Grow(i)
-	}
 	n := l.nodes.At(i)
-	n.rank, n.order, n.left, n.right, n.heat = rank, order, 0, 0, 0
-	if q.tail == 0 {
+	n.rank, n.order, n.left, n.right, n.heat = rank, order, q.tail, 0, 0
+	if q.head == 0 {
 		q.head, q.tail = i, i
 	} else if tail := l.nodes.At(q.tail); !n.before(tail) {
-		n.left, tail.right, q.tail = q.tail, i, i
+		tail.right, q.tail = i, i
 	} else {
 		l.plant(q, i, n)
 	}
@@ -80,29 +85,32 @@ func (l *Links) Push(q *Queue, i int32, rank float64, order int64) {
 
 func (l *Links) Remove(q *Queue, i int32) {
 	n := l.nodes.At(i)
-	if n.heat != 0 {
-		l.uproot(q, i, n)
+	if i != q.head {
+		l.unlink(q, i, n)
 		return
 	}
-	if n.left == 0 {
-		q.head = n.right
-	} else {
-		l.nodes.At(n.left).right = n.right
-	}
-	if n.right == 0 {
+	q.head = n.right
+}
+
+//go:noinline
+func (l *Links) unlink(q *Queue, i int32, n *node) {
+	if n.heat != 0 {
+		l.uproot(q, i, n)
+	} else if l.nodes.At(n.left).right = n.right; n.right == 0 {
 		q.tail = n.left
 	} else {
 		l.nodes.At(n.right).left = n.left
 	}
 }
 
+//go:noinline
 func (l *Links) plant(q *Queue, i int32, n *node) {
 	l.heat = l.heat*1664525 + 1013904223
 	n.heat = l.heat | 1
 	if q.least == 0 || n.before(l.nodes.At(q.least)) {
 		q.least = i
 	}
-	n.parent = 0
+	n.left, n.parent = 0, 0
 	link := &q.root
 	for *link != 0 {
 		n.parent = *link
@@ -173,8 +181,14 @@ type Line struct {
 	links Links
 }
 
-func (l *Line) Push(i int32, rank float64, order int64) { l.links.Push(&l.Queue, i, rank, order) }
-func (l *Line) Remove(i int32)                          { l.links.Remove(&l.Queue, i) }
-func (l *Line) First() int32                            { return l.links.First(&l.Queue) }
-func (l *Line) Rank(i int32) float64                    { return l.links.Rank(i) }
-func (l *Line) FirstRank() float64                      { return l.links.FirstRank(&l.Queue) }
+func (l *Line) Push(i int32, rank float64, order int64) {
+	if l.links.nodes.Lacks(i) {
+		l.links.Grow(i)
+	}
+	l.links.Push(&l.Queue, i, rank, order)
+}
+
+func (l *Line) Remove(i int32)       { l.links.Remove(&l.Queue, i) }
+func (l *Line) First() int32         { return l.links.First(&l.Queue) }
+func (l *Line) Rank(i int32) float64 { return l.links.Rank(i) }
+func (l *Line) FirstRank() float64   { return l.links.FirstRank(&l.Queue) }

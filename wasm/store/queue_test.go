@@ -28,6 +28,7 @@ func TestQueuesAgreeWithSortedSlices(t *testing.T) {
 		if len(free) > 0 && random.IntN(10) < pushes {
 			it := item{float64(random.IntN(4)), int64(step), int32(free[0] + 1)}
 			free = free[1:]
+			shared.Grow(it.handle)
 			shared.Push(&queues[q], it.handle, it.rank, it.order)
 			at, _ := slices.BinarySearchFunc(sorted[q], it, func(a, b item) int {
 				return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.order, b.order))
