@@ -61,7 +61,7 @@ export class Scheduler {
 
   /** @type {api.Scheduler['map']} */
   map(items, fn, options) {
-    return this.#gather(items, fn, options, []);
+    return this.#gather(items, fn, options, new Array(Array.isArray(items) ? items.length : 0));
   }
 
   /** @type {api.Scheduler['each']} */

@@ -26,7 +26,7 @@ var (
 )
 
 func main() {
-	server.Rehearse()
+	server.Start().Rehearse()
 	select {}
 }
 
@@ -39,8 +39,6 @@ func buffer() unsafe.Pointer { return unsafe.Pointer(&server.Buffer) }
 //
 //go:wasmexport cross
 func cross(handle, call, sequence int32) {
-	defer lastWords()
-
 	// iter.Pull bypasses Go's scheduler, so without this the background
 	// collector would never run, and the heap would grow until Go died.
 	work += callEvents + int(server.Buffer.Header.Count)
@@ -48,14 +46,19 @@ func cross(handle, call, sequence int32) {
 		work = 0
 		runtime.Gosched()
 	}
-	server.Serve(handle, call)
+	if !server.Serve(handle, call) {
+		lastWords()
+		return
+	}
 	server.Buffer.Header.Sequence = float64(sequence)
 }
 
-// lastWords stops a panic and prints its cause. The host never calls this
+// lastWords prints the cause of a panic. The host never calls this
 // instance again, so printing can do no harm.
+//
+//go:noinline
 func lastWords() {
-	switch cause := recover().(type) {
+	switch cause := server.Panic.(type) {
 	case error:
 		println(cause.Error())
 	case string:

@@ -11,6 +11,7 @@ import (
 
 // WebAssembly has no preemption, so only Gosched can run the goroutine here.
 func TestCrossingsLetOtherGoroutinesRun(t *testing.T) {
+	server.Start()
 	cross(0, schema.CallApply, 1)
 	ran := false
 	go func() { ran = true }()
@@ -24,6 +25,7 @@ func TestCrossingsLetOtherGoroutinesRun(t *testing.T) {
 
 func TestOnlyACallThatEndsReturnsItsSequence(t *testing.T) {
 	defer func() { server = batch.Server{} }()
+	server.Start()
 	cross(0, schema.CallApply, 7)
 	cross(-1, schema.CallDecide, 8) // panics: there is no such handle
 	if got := server.Buffer.Header.Sequence; got != 7 {

@@ -43,6 +43,8 @@ export class Link extends Outbox {
   #due = true;
   /** Whether something has happened that the latest round did not see. */
   #stale = false;
+  /** The starts that Go has yet to hear were made. It takes back the others. */
+  #began = 0;
   #busy = false;
   #lingering = 0;
   /** @type {Alarm | undefined} */
@@ -60,9 +62,10 @@ export class Link extends Outbox {
     this.#owner = owner;
   }
 
-  /** Ends the setting up, whose events wait for a later one: a scheduler that is never used never loads Go. */
+  /** Has the next event ask for a round. Those of the setting up do not, so that an unused scheduler never loads Go. */
   ready() {
     this.#due = false;
+    this.room = 0;
   }
 
   /** @param {number} values */
@@ -136,10 +139,11 @@ export class Link extends Outbox {
       owner.beforeRound(now);
       if (mustYield(now)) {
         // Not due while it waits, so that a later event makes up for a turn that the host drops.
-        this.#due = false;
+        this.ready();
         return afterTurn(this.#goOn);
       }
       this.#stale = this.interrupted = false;
+      this.room = 0;
       if (!this.#send(go, format.CALL_DECIDE, now)) return this.#lose(go);
       const { words, ints } = go;
       next = ints[format.ROUND_NEXT];
@@ -155,7 +159,7 @@ export class Link extends Outbox {
     this.#setBusy(owner.hasWork);
     // Queued after the round, so that the ends of its instant tasks share the next crossing.
     if (this.#stale || next === format.NEXT_SOON) return void resolved.then(this.#flushSoon);
-    this.#due = false;
+    this.ready();
     const alarmAt = Math.min(wakeAt, owner.rest());
     if (alarmAt !== Infinity) this.#alarm ??= new Alarm(this);
     this.#alarm?.set(alarmAt, wakeAt !== Infinity && next !== format.NEXT_TIDY);
@@ -171,7 +175,7 @@ export class Link extends Outbox {
     go.then(this.#flushSoon, (error) => {
       this.#owner.failToLoad(error);
       // Or failing the tasks would itself ask for another try.
-      this.#due = false;
+      this.ready();
       if (this.#owner.hasWork) this.wake();
     });
     return undefined;
@@ -203,6 +207,8 @@ export class Link extends Outbox {
     for (let i = 0; i < count; i++) ints[format.HEADS + i] = heads[i];
     for (let i = 0; i < length; i++) words[format.VALUES + i] = values[i];
     ints[format.HEADER_COUNT] = count;
+    ints[format.HEADER_BEGAN] = this.#began;
+    this.#began = 0;
     words[format.HEADER_NOW] = now;
     return go.cross(this.#handle, call);
   }
@@ -223,10 +229,7 @@ export class Link extends Outbox {
       if (kind !== format.COMMAND_START && kind !== format.COMMAND_RESUME) {
         owner.obey(kind, slot);
       } else if (!this.interrupted) {
-        // Go takes back the starts that are not counted. Counting one is no reason for another round.
-        const stale = this.#stale;
-        this.countStart();
-        this.#stale = stale;
+        this.#began++;
         const lane = ints[at + format.COMMAND_LANE];
         if (kind === format.COMMAND_RESUME) owner.resume(slot, lane);
         else owner.start(slot, lane, ints[at + format.COMMAND_ATTEMPT], ints[at + format.COMMAND_MAY_RETRY] !== 0);
@@ -239,7 +242,7 @@ export class Link extends Outbox {
     this.#owner.crash(/** @type {Error} */ (go.crash));
     this.#alarm?.cancel();
     this.#setBusy(false);
-    this.#due = false;
+    this.ready();
   }
 
   /** @param {boolean} busy */

@@ -1,4 +1,4 @@
-import { CODE_BITS, Encoder, EVENT_BEGAN, MAX_EVENTS, MAX_VALUES } from '../generated/format.js';
+import { Encoder, MAX_EVENTS, MAX_VALUES } from '../generated/format.js';
 
 /** @typedef {{ heads: number[], count: number, values: number[], length: number }} Batch */
 
@@ -10,6 +10,7 @@ export class Outbox extends Encoder {
   /** @param {number} values */
   reserve(values) {
     if (this.count === MAX_EVENTS || this.length + values > MAX_VALUES) this.#cut();
+    this.room = MAX_EVENTS;
     return this.length;
   }
 
@@ -17,12 +18,5 @@ export class Outbox extends Encoder {
     const { heads, count, values, length } = this;
     this.full.push({ heads: heads.slice(0, count), count, values: values.slice(0, length), length });
     this.count = this.length = 0;
-  }
-
-  /** Counts a start that is being made. A run of them is one event. */
-  countStart() {
-    const { heads, count } = this;
-    if (count > 0 && (heads[count - 1] & ((1 << CODE_BITS) - 1)) === EVENT_BEGAN) heads[count - 1] += 1 << CODE_BITS;
-    else this.began(1);
   }
 }

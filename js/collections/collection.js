@@ -23,7 +23,7 @@ const EAGER_BACKLOG = 100_000;
  * @typedef {object} Output
  * @property {() => boolean} hasRoom Whether another item may be taken.
  * @property {(index: number, result: unknown) => void} put
- * @property {() => void} end After the last result.
+ * @property {(count: number) => void} end After the last result.
  * @property {(failure: Failure) => void} fail After the last task is gone.
  */
 
@@ -272,7 +272,7 @@ export class Collection extends Context {
     this.#unlist = undefined;
     this.#tether?.cut();
     this.#setEager(false);
-    if (failure === undefined) this.#output.end();
+    if (failure === undefined) this.#output.end(this.#results);
     else this.#output.fail(failure);
   }
 }

@@ -36,7 +36,10 @@ export class Gather {
     results[index] = result;
   }
 
-  end() {
+  /** @type {Output['end']} */
+  end(count) {
+    // The array of items may have shrunk on the way.
+    if (this.#results !== undefined) this.#results.length = count;
     this.#resolve(this.#results);
   }
 

@@ -6,32 +6,40 @@ const SHRINK_ABOVE = 4096;
  * @template T
  */
 export class Slots {
-  /** @type {(T | undefined)[]} */
+  /** @type {any[]} A free slot holds the number of the next free one. */
   values = [undefined];
-  /** @type {number[]} */
-  #free = [];
+  #nextFree = 0;
   size = 0;
 
   /** @param {T} value */
   put(value) {
-    const slot = this.#free.pop() ?? this.values.length;
-    this.values[slot] = value;
+    const { values } = this;
+    let slot = this.#nextFree;
+    if (slot === 0) {
+      slot = values.push(value) - 1;
+    } else {
+      this.#nextFree = values[slot];
+      values[slot] = value;
+    }
     this.size++;
     return slot;
   }
 
   /** @param {number} slot */
   free(slot) {
-    this.values[slot] = undefined;
-    this.#free.push(slot);
+    this.values[slot] = this.#nextFree;
+    this.#nextFree = slot;
     if (--this.size === 0 && this.values.length > SHRINK_ABOVE) {
       this.values = [undefined];
-      this.#free = [];
+      this.#nextFree = 0;
     }
   }
 
-  /** A copy, safe to loop over while values come and go. */
+  /**
+   * A copy, safe to loop over while values come and go. They must be objects.
+   * @returns {T[]}
+   */
   all() {
-    return this.values.filter((value) => value !== undefined);
+    return this.values.filter((value) => typeof value === 'object');
   }
 }

@@ -159,12 +159,13 @@ export class Dispatcher {
 
   /** @type {Owner['start']} */
   start(slot, lane, number, mayRetry) {
-    Attempt.start(this, /** @type {Task} */ (this.table.slots.values[slot]), lane, number, mayRetry);
+    Attempt.start(this, this.table.slots.values[slot], lane, number, mayRetry);
   }
 
   /** @type {Owner['resume']} */
   resume(slot, lane) {
-    const attempt = /** @type {Attempt} */ (this.table.slots.values[slot]?.attempt);
+    /** @type {{ attempt: Attempt }} */
+    const { attempt } = this.table.slots.values[slot];
     attempt.task.runInAsyncScope(attempt.resume, attempt, lane);
   }
 
@@ -173,7 +174,7 @@ export class Dispatcher {
     if (kind === format.COMMAND_RELEASE) return this.settings.keys.release(slot);
     const task = this.table.slots.values[slot];
     // What an earlier command of the round ran may have cancelled it.
-    if (task === undefined || task.id >= this.#unseenId) return;
+    if (typeof task !== 'object' || task.id >= this.#unseenId) return;
     if (kind === format.COMMAND_ASK) this.table.permits?.ask(task);
     else task.runInAsyncScope(this.#obey, this, kind, task);
   }

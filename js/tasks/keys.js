@@ -104,7 +104,7 @@ export class Keys {
 
   /** @param {number} handle */
   release(handle) {
-    this.#handles?.delete(/** @type {Key} */ (this.names.values[handle]));
+    this.#handles?.delete(this.names.values[handle]);
     this.names.free(handle);
     if (this.names.values.length > 1) return;
     this.counts = [];

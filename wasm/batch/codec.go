@@ -17,8 +17,6 @@ func apply(s *scheduler.Scheduler, b *schema.Buffer) {
 			s.Succeed(head>>schema.CodeBits, b.Header.Now)
 		case 1:
 			s.AddSimple(head >> schema.CodeBits)
-		case 2:
-			s.Began(head >> schema.CodeBits)
 		default:
 			read = applyRare(s, b, head, read)
 		}
@@ -32,13 +30,13 @@ func apply(s *scheduler.Scheduler, b *schema.Buffer) {
 func applyRare(s *scheduler.Scheduler, b *schema.Buffer, head int32, read int) int {
 	v := b.Values[read:]
 	switch head & (1<<schema.CodeBits - 1) {
-	case 3:
+	case 2:
 		key := int32(v[0])
 		priority := v[1]
 		at := v[2]
 		v = v[3:]
 		s.Add(head>>schema.CodeBits, key, priority, at)
-	case 4:
+	case 3:
 		var terms scheduler.Terms
 		terms.Weight = whole(v[0])
 		terms.Cost = v[1]
@@ -50,7 +48,7 @@ func applyRare(s *scheduler.Scheduler, b *schema.Buffer, head int32, read int) i
 		terms.Item = v[7] != 0
 		v = v[8:]
 		s.SetTerms(&terms)
-	case 5:
+	case 4:
 		var ending scheduler.Ending
 		ending.Failed = v[0] != 0
 		ending.Retry = v[1] != 0
@@ -61,30 +59,30 @@ func applyRare(s *scheduler.Scheduler, b *schema.Buffer, head int32, read int) i
 		at := v[6]
 		v = v[7:]
 		s.End(head>>schema.CodeBits, &ending, at)
-	case 6:
+	case 5:
 		s.ConfirmRetry(head >> schema.CodeBits)
-	case 7:
+	case 6:
 		s.Cancel(head >> schema.CodeBits)
-	case 8:
+	case 7:
 		at := v[0]
 		v = v[1:]
 		s.Stop(head>>schema.CodeBits, at)
-	case 9:
+	case 8:
 		at := v[0]
 		v = v[1:]
 		s.Suspend(head>>schema.CodeBits, at)
-	case 10:
+	case 9:
 		s.Resume(head >> schema.CodeBits)
-	case 11:
+	case 10:
 		cost := v[0]
 		at := v[1]
 		v = v[2:]
 		s.SetCost(head>>schema.CodeBits, cost, at)
-	case 12:
+	case 11:
 		priority := v[0]
 		v = v[1:]
 		s.SetPriority(head>>schema.CodeBits, priority)
-	case 13:
+	case 12:
 		var config scheduler.Config
 		config.Grace = v[0]
 		config.MaxHold = v[1]
@@ -93,11 +91,11 @@ func applyRare(s *scheduler.Scheduler, b *schema.Buffer, head int32, read int) i
 		config.Shared = v[4] != 0
 		v = v[5:]
 		s.Open(&config)
-	case 14:
+	case 13:
 		paused := v[0] != 0
 		v = v[1:]
 		s.SetPaused(paused)
-	case 15:
+	case 14:
 		var concurrency scheduler.Concurrency
 		concurrency.Min = whole(v[0])
 		concurrency.Max = whole(v[1])
@@ -105,7 +103,7 @@ func applyRare(s *scheduler.Scheduler, b *schema.Buffer, head int32, read int) i
 		concurrency.Restart = v[3] != 0
 		v = v[4:]
 		s.SetConcurrency(head>>schema.CodeBits, &concurrency)
-	case 16:
+	case 15:
 		rates := make([]rate.Rate, int(v[0]))
 		v = v[1:]
 		for i := range rates {
@@ -118,24 +116,24 @@ func applyRare(s *scheduler.Scheduler, b *schema.Buffer, head int32, read int) i
 		at := v[0]
 		v = v[1:]
 		s.SetRates(head>>schema.CodeBits, rates, at)
-	case 17:
+	case 16:
 		maxQueued := whole(v[0])
 		ordered := v[1] != 0
 		v = v[2:]
 		s.SetQueueing(head>>schema.CodeBits, maxQueued, ordered)
-	case 18:
+	case 17:
 		s.LiftHolds()
-	case 19:
+	case 18:
 		s.Permit(head >> schema.CodeBits)
-	case 20:
+	case 19:
 		key := int32(v[0])
 		until := v[1]
 		held := v[2] != 0
 		v = v[3:]
 		s.Bar(head>>schema.CodeBits, key, until, held)
-	case 21:
+	case 20:
 		s.Unbar(head >> schema.CodeBits)
-	case 22:
+	case 21:
 		s.Answered()
 	default:
 		panic("unknown event")
@@ -153,14 +151,9 @@ func (e *Encoder) AddSimple(slot int32) {
 	e.begin(1 | slot<<schema.CodeBits)
 }
 
-// Began writes a call of [scheduler.Scheduler.Began].
-func (e *Encoder) Began(count int32) {
-	e.begin(2 | count<<schema.CodeBits)
-}
-
 // Add writes a call of [scheduler.Scheduler.Add].
 func (e *Encoder) Add(slot int32, key int32, priority float64, at float64) {
-	e.begin(3 | slot<<schema.CodeBits)
+	e.begin(2 | slot<<schema.CodeBits)
 	e.write(float64(key))
 	e.write(priority)
 	e.write(at)
@@ -168,78 +161,78 @@ func (e *Encoder) Add(slot int32, key int32, priority float64, at float64) {
 
 // SetTerms writes a call of [scheduler.Scheduler.SetTerms].
 func (e *Encoder) SetTerms(terms *scheduler.Terms) {
-	e.begin(4)
+	e.begin(3)
 	e.write(float64(terms.Weight), terms.Cost, terms.Timeout, terms.Deadline, float64(terms.Retry.Retries), terms.Retry.Delay, terms.Retry.MaxDelay, number(terms.Item))
 }
 
 // End writes a call of [scheduler.Scheduler.End].
 func (e *Encoder) End(slot int32, ending *scheduler.Ending, at float64) {
-	e.begin(5 | slot<<schema.CodeBits)
+	e.begin(4 | slot<<schema.CodeBits)
 	e.write(number(ending.Failed), number(ending.Retry), number(ending.Undecided), float64(ending.PushBack.Kind), ending.PushBack.WaitMs, number(ending.PushBack.Everyone))
 	e.write(at)
 }
 
 // ConfirmRetry writes a call of [scheduler.Scheduler.ConfirmRetry].
 func (e *Encoder) ConfirmRetry(slot int32) {
-	e.begin(6 | slot<<schema.CodeBits)
+	e.begin(5 | slot<<schema.CodeBits)
 }
 
 // Cancel writes a call of [scheduler.Scheduler.Cancel].
 func (e *Encoder) Cancel(slot int32) {
-	e.begin(7 | slot<<schema.CodeBits)
+	e.begin(6 | slot<<schema.CodeBits)
 }
 
 // Stop writes a call of [scheduler.Scheduler.Stop].
 func (e *Encoder) Stop(slot int32, at float64) {
-	e.begin(8 | slot<<schema.CodeBits)
+	e.begin(7 | slot<<schema.CodeBits)
 	e.write(at)
 }
 
 // Suspend writes a call of [scheduler.Scheduler.Suspend].
 func (e *Encoder) Suspend(slot int32, at float64) {
-	e.begin(9 | slot<<schema.CodeBits)
+	e.begin(8 | slot<<schema.CodeBits)
 	e.write(at)
 }
 
 // Resume writes a call of [scheduler.Scheduler.Resume].
 func (e *Encoder) Resume(slot int32) {
-	e.begin(10 | slot<<schema.CodeBits)
+	e.begin(9 | slot<<schema.CodeBits)
 }
 
 // SetCost writes a call of [scheduler.Scheduler.SetCost].
 func (e *Encoder) SetCost(slot int32, cost float64, at float64) {
-	e.begin(11 | slot<<schema.CodeBits)
+	e.begin(10 | slot<<schema.CodeBits)
 	e.write(cost)
 	e.write(at)
 }
 
 // SetPriority writes a call of [scheduler.Scheduler.SetPriority].
 func (e *Encoder) SetPriority(slot int32, priority float64) {
-	e.begin(12 | slot<<schema.CodeBits)
+	e.begin(11 | slot<<schema.CodeBits)
 	e.write(priority)
 }
 
 // Open writes a call of [scheduler.Scheduler.Open].
 func (e *Encoder) Open(config *scheduler.Config) {
-	e.begin(13)
+	e.begin(12)
 	e.write(config.Grace, config.MaxHold, config.Epoch, float64(config.Seed), number(config.Shared))
 }
 
 // SetPaused writes a call of [scheduler.Scheduler.SetPaused].
 func (e *Encoder) SetPaused(paused bool) {
-	e.begin(14)
+	e.begin(13)
 	e.write(number(paused))
 }
 
 // SetConcurrency writes a call of [scheduler.Scheduler.SetConcurrency].
 func (e *Encoder) SetConcurrency(key int32, concurrency *scheduler.Concurrency) {
-	e.begin(15 | key<<schema.CodeBits)
+	e.begin(14 | key<<schema.CodeBits)
 	e.write(float64(concurrency.Min), float64(concurrency.Max), float64(concurrency.Initial), number(concurrency.Restart))
 }
 
 // SetRates writes a call of [scheduler.Scheduler.SetRates].
 func (e *Encoder) SetRates(key int32, rates []rate.Rate, at float64) {
-	e.begin(16 | key<<schema.CodeBits)
+	e.begin(15 | key<<schema.CodeBits)
 	e.write(float64(len(rates)))
 	for _, one := range rates {
 		e.write(one.Limit, one.Interval, one.Burst, number(one.CountsCost))
@@ -249,24 +242,24 @@ func (e *Encoder) SetRates(key int32, rates []rate.Rate, at float64) {
 
 // SetQueueing writes a call of [scheduler.Scheduler.SetQueueing].
 func (e *Encoder) SetQueueing(key int32, maxQueued int64, ordered bool) {
-	e.begin(17 | key<<schema.CodeBits)
+	e.begin(16 | key<<schema.CodeBits)
 	e.write(float64(maxQueued))
 	e.write(number(ordered))
 }
 
 // LiftHolds writes a call of [scheduler.Scheduler.LiftHolds].
 func (e *Encoder) LiftHolds() {
-	e.begin(18)
+	e.begin(17)
 }
 
 // Permit writes a call of [scheduler.Scheduler.Permit].
 func (e *Encoder) Permit(slot int32) {
-	e.begin(19 | slot<<schema.CodeBits)
+	e.begin(18 | slot<<schema.CodeBits)
 }
 
 // Bar writes a call of [scheduler.Scheduler.Bar].
 func (e *Encoder) Bar(slot int32, key int32, until float64, held bool) {
-	e.begin(20 | slot<<schema.CodeBits)
+	e.begin(19 | slot<<schema.CodeBits)
 	e.write(float64(key))
 	e.write(until)
 	e.write(number(held))
@@ -274,10 +267,10 @@ func (e *Encoder) Bar(slot int32, key int32, until float64, held bool) {
 
 // Unbar writes a call of [scheduler.Scheduler.Unbar].
 func (e *Encoder) Unbar(key int32) {
-	e.begin(21 | key<<schema.CodeBits)
+	e.begin(20 | key<<schema.CodeBits)
 }
 
 // Answered writes a call of [scheduler.Scheduler.Answered].
 func (e *Encoder) Answered() {
-	e.begin(22)
+	e.begin(21)
 }

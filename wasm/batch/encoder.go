@@ -12,9 +12,13 @@ import (
 type Encoder struct {
 	Server *Server
 	Handle int32
+	began  int32
 	heads  []int32
 	values []float64
 }
+
+// Began counts starts of the latest round as made.
+func (e *Encoder) Began(count int32) { e.began += count }
 
 func (e *Encoder) begin(head int32) { e.heads = append(e.heads, head) }
 
@@ -30,10 +34,12 @@ func number(flag bool) float64 {
 // Send makes a call with the events so far, and returns the latest round.
 func (e *Encoder) Send(call int32, now float64) *scheduler.Round {
 	b := &e.Server.Buffer
-	b.Header.Now, b.Header.Count = now, int32(copy(b.Heads[:], e.heads))
+	b.Header.Now, b.Header.Began, b.Header.Count = now, e.began, int32(copy(b.Heads[:], e.heads))
 	copy(b.Values[:], e.values)
-	e.heads, e.values = e.heads[:0], e.values[:0]
-	e.Server.Serve(e.Handle, call)
+	e.began, e.heads, e.values = 0, e.heads[:0], e.values[:0]
+	if !e.Server.Serve(e.Handle, call) {
+		panic(e.Server.Panic)
+	}
 	return &b.Round
 }
 

@@ -12,53 +12,66 @@ import (
 // A Server holds a host's schedulers. One goroutine owns them all: one each
 // would leave the collector a stack to scan for every scheduler ever dropped.
 type Server struct {
-	Buffer       schema.Buffer
+	Buffer schema.Buffer
+	// Panic is what ended the goroutine. No call is answered after that.
+	Panic        any
+	schedulers   []*scheduler.Scheduler
 	handle, call int32
 	resume       func() (struct{}, bool)
 }
 
+// Start begins the goroutine.
+func (srv *Server) Start() *Server {
+	// iter.Pull switches straight to it, at a tenth of the cost of a channel.
+	srv.resume, _ = iter.Pull(srv.run)
+	return srv
+}
+
 // Serve answers one call for the scheduler with the given handle, which the
-// host chooses and may reuse after CallClose. A panic in the goroutine surfaces
-// here.
-func (srv *Server) Serve(handle, call int32) {
-	if srv.resume == nil {
-		// iter.Pull switches straight to the goroutine, at a tenth of the
-		// cost of waking it through a channel.
-		srv.resume, _ = iter.Pull(srv.run)
-	}
+// host chooses and may reuse after CallClose. It reports whether it could.
+//
+// It must stay small enough to inline: WebAssembly rebuilds each frame around a
+// switch of goroutines.
+func (srv *Server) Serve(handle, call int32) (answered bool) {
 	srv.handle, srv.call = handle, call
-	srv.resume()
+	_, answered = srv.resume()
+	return
 }
 
 // run is the goroutine that makes every decision.
 func (srv *Server) run(yield func(struct{}) bool) {
-	var schedulers []*scheduler.Scheduler
-	for b := &srv.Buffer; ; {
-		for int(srv.handle) >= len(schedulers) {
-			schedulers = append(schedulers, nil)
-		}
-		if s := &schedulers[srv.handle]; srv.call == schema.CallClose {
-			*s = nil
-		} else {
-			if *s == nil {
-				*s = new(scheduler.Scheduler)
-			}
-			answer(*s, b, srv.call)
-		}
-		if !yield(struct{}{}) {
-			return
-		}
+	defer func() { srv.Panic = recover() }()
+	for more := true; more; more = yield(struct{}{}) {
+		srv.answer()
 	}
 }
 
-func answer(s *scheduler.Scheduler, b *schema.Buffer, call int32) {
+//go:noinline
+func (srv *Server) answer() {
+	if int(srv.handle) >= len(srv.schedulers) || srv.schedulers[srv.handle] == nil {
+		srv.open()
+	}
+	s, b := srv.schedulers[srv.handle], &srv.Buffer
+	if srv.call == schema.CallClose {
+		srv.schedulers[srv.handle] = nil
+		return
+	}
+	s.Began(b.Header.Began)
 	apply(s, b)
-	switch call {
+	switch srv.call {
 	case schema.CallDecide:
 		s.Decide(b.Header.Now, &b.Round)
 	case schema.CallInspect:
 		s.Inspect(b.Header.Key, &b.View)
 	}
+}
+
+//go:noinline
+func (srv *Server) open() {
+	for int(srv.handle) >= len(srv.schedulers) {
+		srv.schedulers = append(srv.schedulers, nil)
+	}
+	srv.schedulers[srv.handle] = new(scheduler.Scheduler)
 }
 
 // whole converts a limit that may be infinite.

@@ -62,7 +62,7 @@ func (c client) expectWake(least, most float64) {
 }
 
 func TestTermsLastUntilTheNextAreSet(t *testing.T) {
-	c := open(t, new(Server), 0, 2)
+	c := open(t, new(Server).Start(), 0, 2)
 	c.Add(1, 0, 0, 0)
 	c.SetTerms(&Terms{Weight: 2, Cost: NoCost, Timeout: 30, Deadline: inf, Retry: Retry{Retries: Unlimited, Delay: 16, MaxDelay: 8}})
 	c.Add(2, 0, 9, 0)
@@ -80,7 +80,7 @@ func TestTermsLastUntilTheNextAreSet(t *testing.T) {
 }
 
 func TestLimitsReachTheScheduler(t *testing.T) {
-	c := open(t, new(Server), 0, Unlimited)
+	c := open(t, new(Server).Start(), 0, Unlimited)
 	add := func(slot, key int32, cost float64) {
 		terms := plain
 		terms.Cost = cost
@@ -119,7 +119,7 @@ func TestLimitsReachTheScheduler(t *testing.T) {
 }
 
 func TestFullRoundsArriveWhole(t *testing.T) {
-	c := open(t, new(Server), 0, Unlimited)
+	c := open(t, new(Server).Start(), 0, Unlimited)
 	for slot := range int32(schema.MaxEvents) {
 		c.AddSimple(slot + 1)
 	}
@@ -133,7 +133,7 @@ func TestFullRoundsArriveWhole(t *testing.T) {
 }
 
 func TestTheLongestListFitsInABatch(t *testing.T) {
-	c := open(t, new(Server), 0, Unlimited)
+	c := open(t, new(Server).Start(), 0, Unlimited)
 	rates := slices.Repeat([]rate.Rate{{Limit: 9, Interval: 1}}, schema.MaxRates)
 	rates[schema.MaxRates-1].Limit = 1
 	c.SetRates(0, rates, 0)
@@ -143,7 +143,7 @@ func TestTheLongestListFitsInABatch(t *testing.T) {
 }
 
 func TestSchedulersShareNothing(t *testing.T) {
-	srv := new(Server)
+	srv := new(Server).Start()
 	srv.Rehearse()
 	a, b := open(t, srv, 0, 1), open(t, srv, 3, 1)
 	a.Add(1, 0, 0, 0)
@@ -166,7 +166,7 @@ func TestCloseFreesTheScheduler(t *testing.T) {
 		runtime.ReadMemStats(&stats)
 		return int64(stats.HeapAlloc)
 	}
-	c := open(t, new(Server), 0, 1)
+	c := open(t, new(Server).Start(), 0, 1)
 	empty := live()
 	for slot := range int32(50_000) {
 		c.AddSimple(slot + 1)
@@ -179,13 +179,10 @@ func TestCloseFreesTheScheduler(t *testing.T) {
 	}
 }
 
-func TestAPanicSurfacesInServe(t *testing.T) {
-	srv := new(Server)
-	defer func() {
-		if cause := recover(); cause != "unknown event" {
-			t.Errorf("recovered %v", cause)
-		}
-	}()
+func TestAPanicEndsTheServer(t *testing.T) {
+	srv := new(Server).Start()
 	srv.Buffer.Heads[0], srv.Buffer.Header.Count = 1<<schema.CodeBits-1, 1
-	srv.Serve(0, schema.CallApply)
+	if srv.Serve(0, schema.CallApply) || srv.Serve(0, schema.CallClose) || srv.Panic != "unknown event" {
+		t.Errorf("it went on after %v", srv.Panic)
+	}
 }

@@ -55,7 +55,7 @@ func check(err error) {
 
 // run plays a host whose tasks end at once, and are added in waves.
 func run(duration time.Duration, wave int, options func(int) (key, priority, timeout float64), rates ...rate.Rate) {
-	e := batch.Encoder{Server: new(batch.Server)}
+	e := batch.Encoder{Server: new(batch.Server).Start()}
 	e.Open(&scheduler.Config{})
 	e.SetConcurrency(0, &scheduler.Concurrency{Min: 10, Max: 10})
 	e.SetRates(0, rates, 0)

@@ -122,6 +122,9 @@ func (s *Scheduler) barredUntil(key, slot int32) float64 {
 }
 
 func (s *Scheduler) heldElsewhereUntil(key int32) float64 {
+	if !s.Shared {
+		return 0
+	}
 	if b := s.permits.bars.Reach(key); b.held && b.edition == s.holds.edition {
 		return b.until
 	}

@@ -61,6 +61,8 @@ const (
 )
 
 // Decide catches up with the time, and says what the host should do.
+//
+//go:noinline
 func (s *Scheduler) Decide(now float64, r *Round) {
 	r.Count, r.Next, r.Wake, r.Spare, r.Full = 0, NextAtWake, never, 0, 0
 	s.round, s.now, s.budget = r, now, roundBudget

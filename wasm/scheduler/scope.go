@@ -202,11 +202,11 @@ func (s *Scheduler) Inspect(key int32, view *View) {
 }
 
 func (s *Scheduler) view(key int32, sc *scope, view *View) {
-	view.Limit, view.HeldUntil = float64(sc.limit), s.heldUntil(sc)
+	view.Limit, view.HeldUntil = float64(sc.limit), 0
 	if sc.limit == Unlimited {
 		view.Limit = never
 	}
-	if s.Shared {
-		view.HeldUntil = max(view.HeldUntil, s.heldElsewhereUntil(key))
+	if sc.guarded || s.Shared {
+		view.HeldUntil = max(s.heldUntil(sc), s.heldElsewhereUntil(key))
 	}
 }

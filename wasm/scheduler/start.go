@@ -170,10 +170,7 @@ func (s *Scheduler) takeBack() {
 // startClocks closes the last round. The timeouts and rates of its starts run
 // from now, which is no earlier than any of their functions began.
 func (s *Scheduler) startClocks() {
-	if len(s.issued) > s.began {
-		s.takeBack()
-	}
-	if s.clocked {
+	if s.clocked || len(s.issued) > s.began {
 		s.clockIssues()
 	}
 	s.issued, s.began, s.clocked = s.issued[:0], 0, false
@@ -181,6 +178,7 @@ func (s *Scheduler) startClocks() {
 
 //go:noinline
 func (s *Scheduler) clockIssues() {
+	s.takeBack()
 	for rest := s.issued; len(rest) > 0; {
 		rest = s.commit(rest)
 	}

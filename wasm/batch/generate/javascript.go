@@ -24,9 +24,6 @@ func javaScriptSource() string {
 	buffer := reflect.TypeFor[schema.Buffer]()
 	constant("BufferWords", int(buffer.Size()/8))
 	layOut(buffer, "", 0, constant)
-	for _, e := range events() {
-		constant("Event"+e.Method, e.code)
-	}
 
 	out.WriteString(`
 /** Writes each event whole or not at all, even if the stack overflows: the only call comes first. */
@@ -39,6 +36,8 @@ export class Encoder {
   length = 0;
   /** Set by an event that may contradict the starts that a round has left. */
   interrupted = false;
+  /** Below this count, an event without values has its room already. */
+  room = 0;
 
   /** Makes room for an event, and returns where its values go. @param {number} _values */
   reserve(_values) {
@@ -148,7 +147,7 @@ func writeJavaScriptEncoder(out *strings.Builder, e event) {
 		body.WriteString(remember.String())
 	}
 	if body.Len() == 0 {
-		out.WriteString("    this.reserve(0);\n")
+		out.WriteString("    if (this.count >= this.room) this.reserve(0);\n")
 	} else {
 		fmt.Fprintf(out, "    let i = this.reserve(%s);\n    const { values } = this;\n%s    this.length = i;\n", size, &body)
 	}

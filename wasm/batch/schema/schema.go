@@ -23,14 +23,13 @@ type Event struct {
 
 // Frequent is how many of the first events nearly every task causes. They have
 // no field but their head, and are decoded apart from the rest.
-const Frequent = 3
+const Frequent = 2
 
 // Events returns every event, in the order of their codes.
 func Events() []Event {
 	return []Event{
 		{Method: "Succeed", Parameters: "slot now"},
 		{Method: "AddSimple", Parameters: "slot", Harmless: true},
-		{Method: "Began", Parameters: "count", Harmless: true},
 
 		{Method: "Add", Parameters: "slot key priority at", Harmless: true},
 		{Method: "SetTerms", Parameters: "terms", Sticky: true, Harmless: true},
@@ -40,7 +39,7 @@ func Events() []Event {
 		{Method: "Stop", Parameters: "slot at", Harmless: true},
 		{Method: "Suspend", Parameters: "slot at", Harmless: true},
 		{Method: "Resume", Parameters: "slot", Harmless: true},
-		{Method: "SetCost", Parameters: "slot cost at", Harmless: true}, // unless it is a raise,
+		{Method: "SetCost", Parameters: "slot cost at", Harmless: true}, // unless it is a raise
 		{Method: "SetPriority", Parameters: "slot priority"},
 
 		{Method: "Open", Parameters: "config"},
@@ -80,6 +79,7 @@ type Buffer struct {
 	Header struct {
 		Sequence float64 // written last by Go, as proof that the call ran to its end
 		Now      float64
+		Began    int32 // starts made since the last call, which count before its events
 		Count    int32 // of events
 		Key      int32 // to inspect
 	}
