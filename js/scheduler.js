@@ -196,7 +196,7 @@ export class Scheduler {
   on(event, listener) {
     const { listeners, clock } = this.#dispatcher.table;
     listeners.add(event, listener);
-    clock.exact = listeners.wantRecords;
+    clock.setExact(listeners.wantRecords);
     return this;
   }
 
@@ -208,7 +208,7 @@ export class Scheduler {
   off(event, listener) {
     const { listeners, clock } = this.#dispatcher.table;
     listeners.remove(event, listener);
-    clock.exact = listeners.wantRecords;
+    clock.setExact(listeners.wantRecords);
     return this;
   }
 }

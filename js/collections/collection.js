@@ -42,14 +42,16 @@ function list(stoppable, { collections }, signal) {
 
 /** The pump behind `map`, `each` and `stream`: it turns items into tasks, no faster than they start. */
 export class Collection extends Context {
-  /** Its tasks, by state. */
-  counts = [0, 0, 0, 0];
+  /** Its tasks that are off their lanes, by state. */
+  counts = [0, 0, 0];
   /** @type {Slots<ItemTask>} */
   #tasks = new Slots();
   /** Items that wait for `onError`. */
   #recovering = 0;
   #taken = 0;
   #results = 0;
+  /** How many items may wait for their first start, as of the latest pump. */
+  #readAhead = 0;
   #hungry = false;
   #isEager = false;
   /** @type {(() => void) | undefined} Set while it is under way. */
@@ -105,6 +107,9 @@ export class Collection extends Context {
   /** Run it in the collection's context, which its tasks inherit. */
   pump() {
     const source = this.#source;
+    const { readAhead, keyVaries } = this.#terms;
+    // Reading far ahead finds other keys' items behind those of a key at its limit.
+    this.#readAhead = Math.min(readAhead ?? (keyVaries ? BACKLOG : Math.min(this.#dispatcher.link.limit, BACKLOG)), 1e9) | 0;
     while (!this.#hungry && this.#wantsItem()) source.take();
     if (source.taking && this.counts[QUEUED] < BACKLOG) this.#dispatcher.link.linger();
     this.#setEager(source.isEager && !source.ended && this.#terms.readAhead === undefined && this.#tasks.size > 0);
@@ -152,13 +157,7 @@ export class Collection extends Context {
 
   #wantsItem() {
     const { counts } = this;
-    const { readAhead, keyVaries } = this.#terms;
-    return (
-      // Reading far ahead finds other keys' items behind those of a key at its limit.
-      counts[QUEUED] < (readAhead ?? (keyVaries ? BACKLOG : Math.min(this.#dispatcher.link.limit, BACKLOG))) &&
-      counts[RETRYING] + this.#recovering < BACKLOG &&
-      this.#mayTake()
-    );
+    return counts[QUEUED] < this.#readAhead && counts[RETRYING] + this.#recovering < BACKLOG && this.#mayTake();
   }
 
   #mayTake() {
@@ -200,7 +199,7 @@ export class Collection extends Context {
     if (this.#failure !== undefined) return;
     this.#results++;
     this.#output.put(index, result);
-    this.#finish();
+    if (this.#results === this.#taken) this.#finish();
   }
 
   /**

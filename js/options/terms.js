@@ -63,9 +63,10 @@ export class Terms {
     this.handle = 0;
   }
 
-  /** Whether they refer to nothing that could be large. */
-  get isBare() {
-    return this.name === undefined && this.key === undefined && this.signal === undefined && !this.retry.when;
+  /** Whether tasks can share them with no field of their own, and they refer to nothing that could be large. */
+  get isSimple() {
+    const bare = this.name === undefined && this.key === undefined && this.signal === undefined && !this.retry.when;
+    return bare && this.priority === 0 && this.deadline === Infinity;
   }
 }
 

@@ -77,11 +77,9 @@ export class Attempt {
     const attempt = spare.pop() ?? new Attempt();
     attempt.task = task;
     attempt.number = number;
-    attempt.#settled = attempt.#undecided = attempt.#givenUp = false;
     attempt.#dispatcher = dispatcher;
     attempt.#mayRetry = mayRetry;
-    attempt.#outcome = RUNS;
-    dispatcher.table.takeLane(attempt, lane);
+    dispatcher.table.takeLane(attempt, task, lane);
     task.runInAsyncScope(attempt.#run, attempt);
   }
 
@@ -116,15 +114,18 @@ export class Attempt {
     const dispatcher = this.#dispatcher;
     const pushBack = typeof value === 'object' && dispatcher.recognises(task) ? readResult(value) : undefined;
     if (this.#outcome !== RUNS) return this.#settledLate(pushBack);
-    this.#outcome = SUCCEEDED;
-    this.#settle(undefined);
-    if (pushBack === undefined) {
-      this.#announceEnd(this.#leave());
+    const { table } = dispatcher;
+    table.settle(task, undefined);
+    if (pushBack === undefined && task.state === RUNNING) {
+      table.endAttempt(this, SUCCEEDED, false);
+      this.#announceEnd(SUCCEEDED);
       task.succeeded(value);
       // After the caller's promise has resolved, so that the end and the caller's next add share a round.
       dispatcher.link.succeed(task.slot);
-      dispatcher.table.free(task);
+      table.free(task);
     } else {
+      this.#outcome = SUCCEEDED;
+      this.#settled = true;
       this.#end(pushBack);
       task.succeeded(value);
     }
@@ -275,29 +276,28 @@ export class Attempt {
   #end(pushBack) {
     const { task } = this;
     const dispatcher = this.#dispatcher;
-    const hadLane = this.#leave();
+    const hadLane = task.state === RUNNING;
+    dispatcher.table.endAttempt(this, this.#outcome, !this.#settled);
+    if (!hadLane) this.#letProceed();
     dispatcher.reportEnd(task, this.#outcome !== SUCCEEDED, !this.#settled, this.#undecided, pushBack);
     if (this.#settled) dispatcher.table.free(task);
     else task.retrying(this.#error, this);
-    this.#announceEnd(hadLane);
+    if (hadLane) this.#announceEnd(this.#outcome);
   }
 
-  /** Returns whether it had a lane. */
-  #leave() {
-    const hadLane = this.task.state === RUNNING;
-    this.#dispatcher.table.endAttempt(this, this.#outcome, !this.#settled);
-    if (!hadLane) this.#letProceed();
-    return hadLane;
-  }
-
-  /** @param {boolean} hadLane */
-  #announceEnd(hadLane) {
+  /** @param {number} outcome */
+  #announceEnd(outcome) {
     const { taskEnd } = this.#dispatcher.table.listeners;
-    if (hadLane && taskEnd.length > 0) emit(taskEnd, this.record(), this.#error);
+    if (taskEnd.length > 0) emit(taskEnd, this.record(outcome), outcome === STEPPED_ASIDE ? undefined : this.#error);
   }
 
   #recycle() {
-    this.#dispatcher = this.task = this.#running = this.#error = this.#cost = NOTHING;
+    if (this.#outcome !== RUNS) {
+      this.#settled = this.#undecided = this.#givenUp = false;
+      this.#outcome = RUNS;
+      this.#error = undefined;
+    }
+    this.#dispatcher = this.task = this.#running = this.#cost = NOTHING;
     if (spare.length < MOST_SPARE) spare.push(this);
   }
 
@@ -316,14 +316,13 @@ export class Attempt {
       });
     });
     table.suspend(this);
-    const { taskEnd } = table.listeners;
-    if (taskEnd.length > 0) emit(taskEnd, this.record(STEPPED_ASIDE), undefined);
+    this.#announceEnd(STEPPED_ASIDE);
     return resumed;
   }
 
   /** Lets a suspended function go on. Run it in the task's context. @param {number} lane */
   resume(lane) {
-    this.#dispatcher.table.takeLane(this, lane);
+    this.#dispatcher.table.takeLane(this, this.task, lane);
     this.#running.lane = lane;
     this.#letProceed();
     this.task.resuming();

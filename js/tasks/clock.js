@@ -10,33 +10,36 @@ const READINGS_PER_MS = 64;
 export class Clock {
   /** The latest reading. */
   time = 0.5;
-  /** Whether every event gets its own reading, as listeners' records need. */
-  exact = false;
   #readings = READINGS_PER_MS;
+  /** What a reading uses of those. */
+  #price = 1;
   #refilledAt = 0.5;
-  /** @type {Stamp | undefined} Gets the time of the next round. */
-  #coming;
+  /** @type {Stamp} Gets the time of the next round. */
+  #coming = { time: 0.5 };
+
+  /** @param {boolean} exact Whether every event gets its own reading, as listeners' records need. */
+  setExact(exact) {
+    this.#price = exact ? 0 : 1;
+    this.#readings = READINGS_PER_MS;
+  }
 
   /** Reads the clock if it can afford to, and returns whether it did. */
   read() {
-    if (this.#readings <= 0 && !this.exact) return false;
-    this.#readings--;
-    this.time = performance.now();
+    if (this.#readings === 0) return false;
+    this.#readings -= this.#price;
+    this.time = this.#coming.time = performance.now();
     return true;
   }
 
   /** @returns {Stamp} */
   stamp() {
-    if (this.read()) return { time: this.time };
-    this.#coming ??= { time: this.time };
-    return this.#coming;
+    return this.read() ? { time: this.time } : this.#coming;
   }
 
   /** @param {number} now The time of a round. */
   set(now) {
-    this.time = now;
-    if (this.#coming !== undefined) this.#coming.time = now;
-    this.#coming = undefined;
+    this.time = this.#coming.time = now;
+    this.#coming = { time: now };
     if (Math.abs(now - this.#refilledAt) < 1) return;
     this.#readings = READINGS_PER_MS;
     this.#refilledAt = now;

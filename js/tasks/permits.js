@@ -100,7 +100,7 @@ export class Permits {
   rest() {
     const { table, settings } = this.#dispatcher;
     if (!this.#waiting || (table.waiting > 0 && !settings.paused)) return;
-    if (table.counts[SUSPENDED] > 0) for (const { attempt } of this.#first.keys()) if (attempt?.wantsLane) return;
+    if (table.suspended > 0) for (const { attempt } of this.#first.keys()) if (attempt?.wantsLane) return;
     this.#waiting = false;
     this.gate.rest();
   }

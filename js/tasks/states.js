@@ -3,8 +3,8 @@
 
 export const QUEUED = 0;
 export const RETRYING = 1;
-export const RUNNING = 2;
-export const SUSPENDED = 3;
+export const SUSPENDED = 2;
+export const RUNNING = 3;
 /** How many states are counted. */
 export const STATES = 4;
 /** It is in no table: not yet, or no longer. */

@@ -8,9 +8,9 @@ const ifAhead = (time = 0) => (time > 0 && time > performance.now() ? time : und
 /** @type {(dispatcher: Dispatcher) => Stats} */
 export const readStats = ({ link, table, settings }) => ({
   concurrency: link.limit,
-  running: table.counts[RUNNING],
+  running: table.running,
   queued: table.waiting,
-  suspended: table.counts[SUSPENDED],
+  suspended: table.suspended,
   abandoned: table.abandoned,
   done: table.done,
   failed: table.failed,

@@ -16,8 +16,9 @@ import { OUTSIDE, QUEUED, RETRYING, RUNNING, STATES, STEPPED_ASIDE, SUSPENDED } 
 export class Table {
   /** @type {Slots<Task>} */
   slots = new Slots();
-  /** By state. */
-  counts = [0, 0, 0, 0];
+  /** Queued or retrying. */
+  waiting = 0;
+  suspended = 0;
   done = 0;
   failed = 0;
   cancelled = 0;
@@ -32,8 +33,8 @@ export class Table {
   names;
   /** @type {Permits | undefined} Under shared limits. */
   permits;
-  /** @type {Task['terms'] | undefined} What Go was last given, if keeping it keeps nothing else. */
-  #sentTerms;
+  /** @type {Task['terms'] | undefined} What Go was last given, if a task needs to add nothing to them. */
+  #simpleTerms;
   #link;
   #keys;
 
@@ -47,8 +48,8 @@ export class Table {
     this.history = new History(history);
   }
 
-  get waiting() {
-    return this.counts[QUEUED] + this.counts[RETRYING];
+  get running() {
+    return this.history.starts - this.history.ends;
   }
 
   /**
@@ -57,19 +58,16 @@ export class Table {
    * @param {number} to
    */
   #move(task, to) {
-    const { state: from, counts: own } = task;
-    const { counts } = this;
+    const { state: from, counts } = task;
     const ofKey = task.terms.handle * STATES;
     task.state = to;
-    if (from !== OUTSIDE) {
-      counts[from]--;
-      if (own !== undefined) own[from]--;
-      if (ofKey !== 0) this.#keys.counts[ofKey + from]--;
+    if (counts !== undefined) {
+      if (from < RUNNING) counts[from]--;
+      if (to < RUNNING) counts[to]++;
     }
-    if (to !== OUTSIDE) {
-      counts[to]++;
-      if (own !== undefined) own[to]++;
-      if (ofKey !== 0) this.#keys.counts[ofKey + to]++;
+    if (ofKey !== 0) {
+      if (from !== OUTSIDE) this.#keys.counts[ofKey + from]--;
+      if (to !== OUTSIDE) this.#keys.counts[ofKey + to]++;
     }
   }
 
@@ -78,15 +76,12 @@ export class Table {
    * @param {Task} task
    */
   enter(task) {
-    const { terms } = task;
-    task.queued = terms.deadline === Infinity ? this.clock.stamp() : { time: performance.now() };
-    this.names?.add(task);
+    task.queued = this.clock.stamp();
     this.#move(task, QUEUED);
     try {
       task.slot = this.slots.put(task);
-      if (terms !== this.#sentTerms) this.#sendTerms(terms);
-      if (terms.handle === 0 && terms.priority === 0 && terms.deadline === Infinity) this.#link.addSimple(task.slot);
-      else this.#link.add(task.slot, terms.handle, terms.priority, task.queued.time);
+      if (task.terms === this.#simpleTerms) this.#link.addSimple(task.slot);
+      else this.#tell(task);
     } catch (overflow) {
       if (task.slot !== 0) {
         this.slots.values[task.slot] = undefined;
@@ -95,26 +90,35 @@ export class Table {
       this.#move(task, OUTSIDE);
       throw overflow;
     }
+    this.waiting++;
     task.id = this.nextId++;
   }
 
-  /** @param {Task['terms']} terms */
-  #sendTerms(terms) {
-    const kept = terms.isBare ? terms : undefined;
+  /** @param {Task} task */
+  #tell(task) {
+    const { terms } = task;
+    const simple = terms.isSimple ? terms : undefined;
+    if (terms.deadline !== Infinity) task.queued = { time: performance.now() };
+    this.names?.add(task);
+    this.#simpleTerms = undefined;
     this.#link.setTerms(terms);
-    this.#sentTerms = kept;
+    if (terms.handle === 0 && terms.priority === 0 && terms.deadline === Infinity) this.#link.addSimple(task.slot);
+    else this.#link.add(task.slot, terms.handle, terms.priority, task.queued.time);
+    this.#simpleTerms = simple;
   }
 
   /**
    * Queued, retrying or suspended → running.
    * @param {Attempt} attempt
+   * @param {Task} task
    * @param {number} lane
    */
-  takeLane(attempt, lane) {
-    const { task } = attempt;
-    this.permits?.use(task);
-    this.#move(task, RUNNING);
+  takeLane(attempt, task, lane) {
     this.clock.read();
+    this.permits?.use(task);
+    if (task.state === SUSPENDED) this.suspended--;
+    else this.waiting--;
+    this.#move(task, RUNNING);
     task.attempt = attempt;
     attempt.lane = lane;
     attempt.queuedAt = task.queued.time;
@@ -128,15 +132,19 @@ export class Table {
    */
   suspend(attempt) {
     const { task } = attempt;
+    const { history } = this;
+    const { ends } = history;
     this.#move(task, SUSPENDED);
     try {
       this.#leaveLane(attempt, STEPPED_ASIDE);
       this.#link.suspend(task.slot, task.terms.timeout === Infinity ? this.clock.time : performance.now());
     } catch (overflow) {
-      this.history.lanes[attempt.lane] = attempt;
+      history.lanes[attempt.lane] = attempt;
+      history.ends = ends;
       this.#move(task, RUNNING);
       throw overflow;
     }
+    this.suspended++;
     this.permits?.release(task);
   }
 
@@ -158,9 +166,12 @@ export class Table {
   endAttempt(attempt, outcome, retry) {
     const { task } = attempt;
     if (task.state === RUNNING) this.#leaveLane(attempt, outcome);
-    this.#move(task, retry ? RETRYING : OUTSIDE);
+    else this.suspended--;
     task.attempt = undefined;
-    if (retry) task.queued = this.clock.stamp();
+    this.#move(task, retry ? RETRYING : OUTSIDE);
+    if (!retry) return;
+    this.waiting++;
+    task.queued = this.clock.stamp();
   }
 
   /**
@@ -187,6 +198,7 @@ export class Table {
     } else {
       this.#link.cancel(task.slot);
       this.#move(task, OUTSIDE);
+      this.waiting--;
       this.free(task);
     }
     this.settle(task, failure);

@@ -12,7 +12,7 @@ import { OUTSIDE, QUEUED, RETRYING } from './states.js';
 /** @typedef {{ error: unknown, cancelled: boolean }} Failure `cancelled` if a clear, a close or an abort asked for it. */
 
 /** AsyncLocalStorage does not use the trigger's id, which would cost each task a boxed number. */
-const NO_TRIGGER = { triggerAsyncId: 0 };
+const NO_TRIGGER = 0;
 /** @type {Stamp} */
 const NOT_YET = { time: 0.5 };
 
@@ -43,7 +43,7 @@ export class Task extends Context {
     return this.state === QUEUED || this.state === RETRYING;
   }
 
-  /** Counts by state that it is part of, besides its table's and its key's. @returns {number[] | undefined} */
+  /** Counts by state, of tasks off their lanes, that it is part of besides its table's and its key's. @returns {number[] | undefined} */
   get counts() {
     return undefined;
   }
