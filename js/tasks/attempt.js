@@ -297,7 +297,7 @@ export class Attempt {
       this.#outcome = RUNS;
       this.#error = undefined;
     }
-    this.#dispatcher = this.task = this.#running = this.#cost = NOTHING;
+    this.#dispatcher = this.task = this.#running = this.#cost = /** @type {any} */ (undefined);
     if (spare.length < MOST_SPARE) spare.push(this);
   }
 

@@ -8,20 +8,25 @@ import (
 	"golanes/wasm/scheduler"
 )
 
-// apply makes the calls that a batch stands for.
+// apply makes the calls that a batch stands for, a run of one kind at a time.
 func apply(s *scheduler.Scheduler, b *schema.Buffer) {
-	read := 0
-	for _, head := range b.Heads[:b.Header.Count] {
-		switch head & (1<<schema.CodeBits - 1) {
-		case 0:
+	heads, read := b.Heads[:b.Header.Count], 0
+	for i := 0; i < len(heads); {
+		for ; i < len(heads) && heads[i]&codeMask == 0; i++ {
+			head := heads[i]
 			s.Succeed(head>>schema.CodeBits, b.Header.Now)
-		case 1:
+		}
+		for ; i < len(heads) && heads[i]&codeMask == 1; i++ {
+			head := heads[i]
 			s.AddSimple(head >> schema.CodeBits)
-		default:
-			read = applyRare(s, b, head, read)
+		}
+		for ; i < len(heads) && heads[i]&codeMask >= schema.Frequent; i++ {
+			read = applyRare(s, b, heads[i], read)
 		}
 	}
 }
+
+const codeMask = 1<<schema.CodeBits - 1
 
 // applyRare makes one call, and returns how many values have then been read.
 // In WebAssembly, every jump in a function costs more the larger that is.
@@ -29,7 +34,7 @@ func apply(s *scheduler.Scheduler, b *schema.Buffer) {
 //go:noinline
 func applyRare(s *scheduler.Scheduler, b *schema.Buffer, head int32, read int) int {
 	v := b.Values[read:]
-	switch head & (1<<schema.CodeBits - 1) {
+	switch head & codeMask {
 	case 2:
 		key := int32(v[0])
 		priority := v[1]

@@ -52,11 +52,12 @@ type Scheduler struct {
 	permits   permits
 	random    uint64
 
-	issued  []issue // the starts of the latest round
-	began   int     // how many of them the host has made
-	clocked bool    // whether any of them starts a clock
-	round   *Round
-	budget  int
+	issued     []issue // the starts of the latest round
+	began      int     // how many of them the host has made
+	underTerms bool    // whether any of them was issued under terms
+	clocked    bool    // whether any of them starts a clock
+	round      *Round
+	budget     int
 }
 
 // Config holds the settings that never change.

@@ -63,8 +63,8 @@ func (s *Scheduler) passesGuards(slot int32, t *task) bool {
 //go:noinline
 func (s *Scheduler) issue(slot int32, t *task) {
 	own, is := s.scope(t.key), s.newIssue()
-	*is = issue{turn: own.turn, slot: slot}
-	t.move(issued)
+	is.turn, is.slot, is.accounts, is.resumes = own.turn, slot, [2]rate.Account{}, false
+	t.move(running)
 	s.queued--
 	s.whole.used += s.weight(t)
 	lane := s.lanes.take()
@@ -72,7 +72,7 @@ func (s *Scheduler) issue(slot int32, t *task) {
 	c := s.tell(CommandStart, slot)
 	c.Lane, c.Attempt, c.MayRetry = lane, 1, 0
 	s.order.Remove(&own.tasks, slot)
-	if t.terms|s.keys.highest != 0 || t.has(resuming) || s.whole.guarded {
+	if t.terms|s.keys.highest != 0 || t.has(resuming|permitted) || s.whole.guarded {
 		s.issueUnderTerms(is, c, t, own)
 	}
 }
@@ -82,7 +82,7 @@ func (s *Scheduler) issue(slot int32, t *task) {
 //go:noinline
 func (s *Scheduler) issueUnderTerms(is *issue, c *Command, t *task, own *scope) {
 	slot, terms := is.slot, s.terms.of(t.terms)
-	is.key, is.resumes = t.key, t.has(resuming)
+	is.key, is.resumes, s.underTerms = t.key, t.has(resuming), true
 	own.turn = s.keys.nextTurn()
 	s.leaveLine(slot, t, own)
 	if t.terms != 0 {
@@ -122,19 +122,22 @@ func (s *Scheduler) newIssue() *issue {
 
 // Began reports that the host has made the round's next so many starts.
 func (s *Scheduler) Began(count int32) {
-	for range count {
-		slot := s.issued[s.began].slot
-		s.began++
-		t := s.tasks.At(slot)
-		t.move(running)
-		if t.terms != 0 || t.has(newcomer|resuming|permitted) {
-			s.beginUnderTerms(slot, t)
-		}
+	if s.began += int(count); s.underTerms {
+		s.beginUnderTerms(s.issued[s.began-int(count) : s.began])
 	}
 }
 
 //go:noinline
-func (s *Scheduler) beginUnderTerms(slot int32, t *task) {
+func (s *Scheduler) beginUnderTerms(starts []issue) {
+	for i := range starts {
+		slot := starts[i].slot
+		if t := s.tasks.At(slot); t.terms != 0 || t.has(newcomer|resuming|permitted) {
+			s.begin(slot, t)
+		}
+	}
+}
+
+func (s *Scheduler) begin(slot int32, t *task) {
 	was := t.flags
 	t.flags &^= newcomer | resuming | permitted
 	if was&permitted != 0 {
@@ -173,7 +176,7 @@ func (s *Scheduler) startClocks() {
 	if s.clocked || len(s.issued) > s.began {
 		s.clockIssues()
 	}
-	s.issued, s.began, s.clocked = s.issued[:0], 0, false
+	s.issued, s.began, s.clocked, s.underTerms = s.issued[:0], 0, false, false
 }
 
 //go:noinline

@@ -5,8 +5,7 @@ type state uint8
 const (
 	free      state = iota
 	queued          // in its scope's queue
-	issued          // told to start, but not known to have
-	running         // on a lane
+	running         // on a lane, or told to take one
 	suspended       // off its lane, and not asking for one
 	delayed         // waiting to retry
 	refused         // waiting for the host to hear of it, and cancel it
@@ -15,9 +14,8 @@ const (
 // transitions is a task's life: the states that each state may lead to.
 var transitions = [8]uint8{
 	free:      1 << queued,
-	queued:    1<<issued | 1<<refused | 1<<delayed | 1<<free,
-	issued:    1<<running | 1<<queued,
-	running:   1<<suspended | 1<<delayed | 1<<free,
+	queued:    1<<running | 1<<refused | 1<<delayed | 1<<free,
+	running:   1<<queued | 1<<suspended | 1<<delayed | 1<<free,
 	suspended: 1<<queued | 1<<delayed | 1<<free,
 	delayed:   1<<queued | 1<<refused | 1<<free,
 	refused:   1 << free,
@@ -69,6 +67,9 @@ type progress struct {
 }
 
 func (t *task) has(f flags) bool { return t.flags&f != 0 }
+
+// runs reports whether a task is on a lane, and not just told to resume on one.
+func (t *task) runs() bool { return t.state == running && !t.has(resuming) }
 
 // waits reports whether a task waits for an attempt.
 func (t *task) waits() bool { return t.state == delayed || t.state == queued && !t.has(resuming) }

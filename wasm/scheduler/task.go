@@ -108,7 +108,7 @@ var success Ending
 //go:noinline
 func (s *Scheduler) Succeed(slot int32, now float64) {
 	t := s.tasks.At(slot)
-	if t.state != running || s.adapters.inUse {
+	if !t.runs() || s.adapters.inUse {
 		s.endAttempt(slot, t, &success, now)
 	} else {
 		s.releaseLane(t)
@@ -132,7 +132,7 @@ func (s *Scheduler) End(slot int32, ending *Ending, at float64) {
 
 //go:noinline
 func (s *Scheduler) endAttempt(slot int32, t *task, ending *Ending, at float64) {
-	if t.state != running {
+	if !t.runs() {
 		s.takeBack() // it may have been told to resume, but ended first
 		s.withdraw(slot, t)
 		return

@@ -21,20 +21,23 @@ import (
 	"golanes/wasm/scheduler"
 )
 
-// apply makes the calls that a batch stands for.
+// apply makes the calls that a batch stands for, a run of one kind at a time.
 func apply(s *scheduler.Scheduler, b *schema.Buffer) {
-	read := 0
-	for _, head := range b.Heads[:b.Header.Count] {
-		switch head & (1<<schema.CodeBits - 1) {
+	heads, read := b.Heads[:b.Header.Count], 0
+	for i := 0; i < len(heads); {
 `)
 	for _, e := range events()[:schema.Frequent] {
+		fmt.Fprintf(&out, "for ; i < len(heads) && heads[i]&codeMask == %d; i++ {\nhead := heads[i]\n", e.code)
 		writeGoDecoder(&out, e)
+		out.WriteString("}\n")
 	}
-	out.WriteString(`default:
-			read = applyRare(s, b, head, read)
+	out.WriteString(`for ; i < len(heads) && heads[i]&codeMask >= schema.Frequent; i++ {
+			read = applyRare(s, b, heads[i], read)
 		}
 	}
 }
+
+const codeMask = 1<<schema.CodeBits - 1
 
 // applyRare makes one call, and returns how many values have then been read.
 // In WebAssembly, every jump in a function costs more the larger that is.
@@ -42,9 +45,10 @@ func apply(s *scheduler.Scheduler, b *schema.Buffer) {
 //go:noinline
 func applyRare(s *scheduler.Scheduler, b *schema.Buffer, head int32, read int) int {
 	v := b.Values[read:]
-	switch head & (1<<schema.CodeBits - 1) {
+	switch head & codeMask {
 `)
 	for _, e := range events()[schema.Frequent:] {
+		fmt.Fprintf(&out, "case %d:\n", e.code)
 		writeGoDecoder(&out, e)
 	}
 	out.WriteString("default:\npanic(\"unknown event\")\n}\nreturn len(b.Values) - len(v)\n}\n")
@@ -57,7 +61,6 @@ func applyRare(s *scheduler.Scheduler, b *schema.Buffer, head int32, read int) i
 func asIs(name string) string { return name }
 
 func writeGoDecoder(out *strings.Builder, e event) {
-	fmt.Fprintf(out, "case %d:\n", e.code)
 	var arguments []string
 	next := 0
 	read := func(root string, leaves []leaf, declares bool) {
