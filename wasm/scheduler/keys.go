@@ -67,33 +67,21 @@ func (s *Scheduler) place(key int32) {
 	}
 }
 
+//go:noinline
 func (s *Scheduler) placeKey(key int32) {
 	ks := &s.keys
 	sc := ks.all.At(key)
-	behind := false
-	if sc.rates != 0 {
-		left := s.ledger.Advance(sc.rates, s.now, catchUpSteps)
-		s.budget -= catchUpSteps - left
-		behind = left <= 0
-	}
-	slot := s.order.First(&sc.tasks)
-	if sc.estimator != 0 {
-		s.adaptToDemand(sc, slot)
-	}
-
 	place, rank := nowhere, 0.0
-	switch {
-	case behind:
-		place, rank = resting, s.now
-	case slot != 0:
-		t := s.tasks.At(slot)
-		if until, blocked := s.blocks(key, sc, slot, t); !blocked {
+	slot := s.order.First(&sc.tasks)
+	if slot != 0 {
+		if t := s.tasks.At(slot); sc.fits(s.weight(t)) {
 			place, rank = ready, s.urgency(slot, t)
-		} else if until != never {
-			place, rank = resting, until
 		}
-	case sc.unfinished == 0:
-		place, rank = idle, s.forgettableAt(sc)
+	} else if sc.unfinished == 0 {
+		place = idle
+	}
+	if sc.guarded || s.Shared {
+		place, rank = s.placeUnderGuards(key, sc, slot, place, rank)
 	}
 
 	if sc.place != nowhere {
@@ -102,12 +90,41 @@ func (s *Scheduler) placeKey(key int32) {
 		}
 		ks.links.Remove(&ks.queues[sc.place], key)
 	}
-	sc.place = place
-	if place == ready {
-		ks.links.Push(&ks.queues[ready], key, rank, sc.turn)
-	} else if place != nowhere {
-		ks.links.Push(&ks.queues[place], key, rank, 0)
+	if sc.place = place; place != nowhere {
+		order := sc.turn
+		if place != ready {
+			order = 0
+		}
+		ks.links.Push(&ks.queues[place], key, rank, order)
 	}
+}
+
+// placeUnderGuards corrects the place that a key has by its concurrency alone.
+//
+//go:noinline
+func (s *Scheduler) placeUnderGuards(key int32, sc *scope, first int32, p place, rank float64) (place, float64) {
+	behind := false
+	if sc.rates != 0 {
+		left := s.ledger.Advance(sc.rates, s.now, catchUpSteps)
+		s.budget -= catchUpSteps - left
+		behind = left <= 0
+	}
+	if sc.estimator != 0 {
+		s.adaptToDemand(sc, first)
+	}
+	switch {
+	case behind:
+		return resting, s.now
+	case p == idle:
+		return idle, s.forgettableAt(sc)
+	case p == ready:
+		if until, blocked := s.guards(key, sc, first, s.tasks.At(first)); until == never {
+			return nowhere, 0
+		} else if blocked {
+			return resting, until
+		}
+	}
+	return p, rank
 }
 
 // forgettableAt returns when a key with no tasks has nothing left to remember.
@@ -131,12 +148,21 @@ func (s *Scheduler) tendKeys() {
 		}
 		ks.unplaced--
 	}
-	for ; ks.soonest(resting) <= s.now && s.budget > 0; s.budget-- {
-		s.placeKey(ks.links.First(&ks.queues[resting]))
+	for key := ks.due(resting, s.now); key != 0 && s.budget > 0; key = ks.due(resting, s.now) {
+		s.placeKey(key)
+		s.budget--
 	}
-	for ks.soonest(idle) <= s.now && s.mayWork() {
-		s.release(ks.links.First(&ks.queues[idle]))
+	for key := ks.due(idle, s.now); key != 0 && s.mayWork(); key = ks.due(idle, s.now) {
+		s.release(key)
 	}
+}
+
+// due returns the first key in a place if its time has come, or else 0.
+func (ks *keys) due(p place, now float64) int32 {
+	if key := ks.links.First(&ks.queues[p]); key != 0 && ks.links.Rank(key) <= now {
+		return key
+	}
+	return 0
 }
 
 func (s *Scheduler) release(key int32) {

@@ -68,17 +68,19 @@ func (s *Scheduler) startPermitted() {
 			return
 		}
 		t := s.tasks.At(slot)
-		_, blocked := s.blocks(noKey, &s.whole, slot, t)
-		if !blocked && t.key != noKey {
-			_, blocked = s.blocks(t.key, s.scope(t.key), slot, t)
-		}
-		if blocked || s.paused && !t.has(resuming) {
+		if s.blocks(noKey, slot, t) || t.key != noKey && s.blocks(t.key, slot, t) || s.paused && !t.has(resuming) {
 			t.flags &^= permitted
 			s.tell(CommandRevoke, slot)
 		} else {
 			s.issue(slot, t)
 		}
 	}
+}
+
+func (s *Scheduler) blocks(key, slot int32, t *task) bool {
+	sc := s.scope(key)
+	_, blocked := s.guards(key, sc, slot, t)
+	return blocked || !sc.fits(s.weight(t))
 }
 
 // Permit reports the permit of a task that was asked for. The host shares each

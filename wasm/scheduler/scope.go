@@ -67,19 +67,8 @@ func (s *Scheduler) rank(sc *scope, slot int32, t *task) float64 {
 // fits reports whether a scope has room for a weight. One above the limit runs alone.
 func (sc *scope) fits(weight int64) bool { return min(weight-(sc.limit-sc.used), sc.used) <= 0 }
 
-// blocks reports whether a scope keeps a task from starting, and until when:
-// never, if only an event can change that.
-func (s *Scheduler) blocks(key int32, sc *scope, slot int32, t *task) (until float64, blocked bool) {
-	if !sc.fits(s.weight(t)) {
-		return never, true
-	}
-	if sc.guarded || s.Shared {
-		return s.guards(key, sc, slot, t)
-	}
-	return 0, false
-}
-
-// guards is blocks for every kind of limit but the concurrency.
+// guards reports whether any limit of a scope but its concurrency keeps a task
+// from starting, and until when: never, if only an event can change that.
 //
 //go:noinline
 func (s *Scheduler) guards(key int32, sc *scope, slot int32, t *task) (until float64, blocked bool) {

@@ -1,6 +1,8 @@
 package scheduler
 
 // Add queues a task under the current terms. Its key may be 0.
+//
+//go:noinline
 func (s *Scheduler) Add(slot, key int32, priority, at float64) {
 	t, own, rank := s.newTask(slot, key), &s.whole, 0.0
 	if key != noKey {

@@ -48,8 +48,10 @@ func (s *Scheduler) Stop(slot int32, at float64) {
 func (s *Scheduler) firstTimer() (first timerKind, at float64) {
 	at = never
 	for kind := range s.timers {
-		if rank := s.timers[kind].FirstRank(); rank < at {
-			first, at = timerKind(kind), rank
+		if line := &s.timers[kind]; !line.Empty() {
+			if rank := line.Rank(line.First()); rank < at {
+				first, at = timerKind(kind), rank
+			}
 		}
 	}
 	return first, at

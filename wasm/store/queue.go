@@ -191,4 +191,3 @@ func (l *Line) Push(i int32, rank float64, order int64) {
 func (l *Line) Remove(i int32)       { l.links.Remove(&l.Queue, i) }
 func (l *Line) First() int32         { return l.links.First(&l.Queue) }
 func (l *Line) Rank(i int32) float64 { return l.links.Rank(i) }
-func (l *Line) FirstRank() float64   { return l.links.FirstRank(&l.Queue) }
