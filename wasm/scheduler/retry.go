@@ -6,8 +6,10 @@ func (s *Scheduler) delay(slot int32, t *task, undecided bool, notBefore, at flo
 	p := s.progress.At(slot)
 	p.retryAt = at + s.terms.of(t.terms).Retry.backoff(p.attempt, s.uniform())
 	p.attempt++
-	s.disarm(attemptTimer, slot, t)
-	s.disarm(stopTimer, slot, t)
+	if t.has(attemptTimer.flag() | stopTimer.flag()) {
+		s.disarm(attemptTimer, slot, t)
+		s.disarm(stopTimer, slot, t)
+	}
 	t.move(delayed)
 	t.flags &^= overdue | charged
 	s.countWaiting(s.scope(t.key), 1)
@@ -19,8 +21,10 @@ func (s *Scheduler) delay(slot int32, t *task, undecided bool, notBefore, at flo
 	if !undecided {
 		s.ConfirmRetry(slot)
 	}
-	s.place(t.key)
-	s.checkCost(slot, t)
+	if s.hasRules() {
+		s.place(t.key)
+		s.checkCost(slot, t)
+	}
 }
 
 // ConfirmRetry lets a retry that was undecided go ahead.

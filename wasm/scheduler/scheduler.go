@@ -52,12 +52,12 @@ type Scheduler struct {
 	permits   permits
 	random    uint64
 
-	issued     []issue // the starts of the latest round
-	began      int     // how many of them the host has made
-	underTerms bool    // whether any of them was issued under terms
-	clocked    bool    // whether any of them starts a clock
-	round      *Round
-	budget     int
+	issued    []issue // the starts of the latest round
+	began     int     // how many of them the host has made
+	mustBegin bool    // whether Began has more to do than count
+	clocked   bool    // whether any of them starts a clock
+	round     *Round
+	budget    int
 }
 
 // Config holds the settings that never change.
@@ -80,3 +80,7 @@ func (s *Scheduler) SetPaused(paused bool) {
 	s.takeBack()
 	s.paused = paused
 }
+
+// hasRules reports whether any task may have more to heed than the scheduler's
+// concurrency and its own terms. Until then, some books need not be kept.
+func (s *Scheduler) hasRules() bool { return s.keys.highest != 0 || s.whole.guarded }

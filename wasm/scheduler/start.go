@@ -72,37 +72,47 @@ func (s *Scheduler) issue(slot int32, t *task) {
 	c := s.tell(CommandStart, slot)
 	c.Lane, c.Attempt, c.MayRetry = lane, 1, 0
 	s.order.Remove(&own.tasks, slot)
-	if t.terms|s.keys.highest != 0 || t.has(resuming|permitted) || s.whole.guarded {
-		s.issueUnderTerms(is, c, t, own)
+	if t.terms != 0 {
+		s.issueUnderTerms(c, t)
+	}
+	if s.hasRules() || t.has(resuming|permitted) {
+		s.issueUnderRules(is, c, t, own)
 	}
 }
 
-// issueUnderTerms does what only terms, keys, a resumption or a guarded scope need.
-//
 //go:noinline
-func (s *Scheduler) issueUnderTerms(is *issue, c *Command, t *task, own *scope) {
-	slot, terms := is.slot, s.terms.of(t.terms)
-	is.key, is.resumes, s.underTerms = t.key, t.has(resuming), true
-	own.turn = s.keys.nextTurn()
-	s.leaveLine(slot, t, own)
-	if t.terms != 0 {
-		if terms.Timeout != never || t.has(item) && terms.Deadline != never {
-			s.startsClock()
-		}
-		if c.Attempt = s.progress.At(slot).attempt; int64(c.Attempt) <= terms.Retry.Retries {
-			c.MayRetry = 1
-		}
+func (s *Scheduler) issueUnderTerms(c *Command, t *task) {
+	terms, p := s.terms.At(t.terms), s.progress.At(c.Slot)
+	if c.Attempt = p.attempt; int64(p.attempt) <= terms.Retry.Retries {
+		c.MayRetry = 1
 	}
+	if !t.has(resuming) {
+		p.timeLeft = terms.Timeout
+	}
+	if terms.Deadline != never && t.has(item) {
+		s.startsClock()
+		s.mustBegin = true
+	} else if terms.Timeout != never {
+		s.startsClock()
+	}
+}
+
+//go:noinline
+func (s *Scheduler) issueUnderRules(is *issue, c *Command, t *task, own *scope) {
+	is.key, is.resumes = t.key, t.has(resuming)
+	s.mustBegin = s.mustBegin || t.has(untilBegun)
+	own.turn = s.keys.nextTurn()
+	s.leaveLine(is.slot, t, own)
 	if is.resumes {
 		c.Kind = CommandResume
 	} else if s.whole.rated || own.rated {
-		s.reserve(is, t, own, terms)
+		s.reserve(is, t, own, s.terms.of(t.terms))
 	}
 	if t.key != noKey {
-		own.used += terms.Weight
+		own.used += s.weight(t)
 	}
 	if s.adapters.inUse && (!s.Shared || t.has(permitted)) {
-		s.adaptToStart(slot, t)
+		s.adaptToStart(is.slot, t)
 	}
 	s.place(t.key)
 }
@@ -122,34 +132,25 @@ func (s *Scheduler) newIssue() *issue {
 
 // Began reports that the host has made the round's next so many starts.
 func (s *Scheduler) Began(count int32) {
-	if s.began += int(count); s.underTerms {
-		s.beginUnderTerms(s.issued[s.began-int(count) : s.began])
+	if s.began += int(count); s.mustBegin {
+		s.begin(s.issued[s.began-int(count) : s.began])
 	}
 }
 
+// begin does what could not be taken back.
+//
 //go:noinline
-func (s *Scheduler) beginUnderTerms(starts []issue) {
+func (s *Scheduler) begin(starts []issue) {
 	for i := range starts {
 		slot := starts[i].slot
-		if t := s.tasks.At(slot); t.terms != 0 || t.has(newcomer|resuming|permitted) {
-			s.begin(slot, t)
+		t := s.tasks.At(slot)
+		if t.has(permitted) {
+			s.dropBars(slot, t)
 		}
-	}
-}
-
-func (s *Scheduler) begin(slot int32, t *task) {
-	was := t.flags
-	t.flags &^= newcomer | resuming | permitted
-	if was&permitted != 0 {
-		s.dropBars(slot, t)
-	}
-	if t.terms == 0 || was&resuming != 0 {
-		return
-	}
-	terms, p := s.terms.of(t.terms), s.progress.At(slot)
-	p.timeLeft = terms.Timeout
-	if terms.Deadline != never && t.has(item) && p.attempt == 1 {
-		s.arm(deadlineTimer, slot, t, s.now+terms.Deadline)
+		if t.terms != 0 && t.has(item) && !t.has(resuming) && s.progress.At(slot).attempt == 1 {
+			s.arm(deadlineTimer, slot, t, s.now+s.terms.At(t.terms).Deadline)
+		}
+		t.flags &^= untilBegun
 	}
 }
 
@@ -176,7 +177,7 @@ func (s *Scheduler) startClocks() {
 	if s.clocked || len(s.issued) > s.began {
 		s.clockIssues()
 	}
-	s.issued, s.began, s.clocked, s.underTerms = s.issued[:0], 0, false, false
+	s.issued, s.began, s.clocked, s.mustBegin = s.issued[:0], 0, false, false
 }
 
 //go:noinline

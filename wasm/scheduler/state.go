@@ -45,6 +45,8 @@ const (
 	charged                                          // this attempt is in Scheduler.charges
 	permitted                                        // in permits.granted
 	prioritised                                      // in Scheduler.priorities
+
+	untilBegun = newcomer | resuming | permitted
 )
 
 // A task's place in the order added is in its node of Scheduler.order.

@@ -48,25 +48,30 @@ func (s *Scheduler) enter(slot int32, t *task, own *scope, at float64) {
 	t.move(queued)
 	s.added++
 	s.queued++
-	if t.terms|s.keys.highest != 0 || s.whole.guarded {
-		s.enterUnderTerms(slot, t, own, at)
+	if t.terms != 0 {
+		s.enterUnderTerms(slot, t, at)
+	}
+	if s.hasRules() {
+		s.enterUnderRules(slot, t, own)
 	}
 }
 
 //go:noinline
-func (s *Scheduler) enterUnderTerms(slot int32, t *task, own *scope, at float64) {
+func (s *Scheduler) enterUnderTerms(slot int32, t *task, at float64) {
+	shared := s.terms.At(t.terms)
+	shared.users++
+	s.progress.Reach(slot).attempt = 1
+	if shared.Deadline != never && !t.has(item) {
+		s.arm(deadlineTimer, slot, t, at+shared.Deadline)
+	}
+}
+
+//go:noinline
+func (s *Scheduler) enterUnderRules(slot int32, t *task, own *scope) {
 	if min(s.whole.maxQueued, own.maxQueued) != noMaxQueued {
 		t.flags |= newcomer
 	}
 	s.joinLine(slot, t, own)
-	if t.terms != 0 {
-		shared := s.terms.At(t.terms)
-		shared.users++
-		s.progress.Reach(slot).attempt = 1
-		if shared.Deadline != never && !t.has(item) {
-			s.arm(deadlineTimer, slot, t, at+shared.Deadline)
-		}
-	}
 	if s.whole.countsCost || own.countsCost {
 		s.checkCost(slot, t)
 	}
@@ -167,11 +172,13 @@ func (s *Scheduler) requeue(slot int32, t *task) {
 	s.order.Push(&own.tasks, slot, s.rank(own, slot, t), s.order.Order(slot))
 	t.move(queued)
 	s.queued++
-	s.joinLine(slot, t, own)
+	if s.hasRules() || t.has(resuming) {
+		s.joinLine(slot, t, own)
+	}
 }
 
-// joinLine keeps the books that only keys and bounded queues need, for a task
-// that has just been queued.
+// joinLine keeps the books that only rules and resumptions need, for a task that
+// has just been queued.
 func (s *Scheduler) joinLine(slot int32, t *task, own *scope) {
 	if s.order.Only(&own.tasks, slot) {
 		own.turn = s.keys.nextTurn()
