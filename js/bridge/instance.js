@@ -13,8 +13,10 @@ const realNow = realPerformance.now.bind(realPerformance);
 export class Instance {
   /** @type {Error | undefined} Set once Go has died. */
   crash;
-  #words = new Float64Array(0);
-  #ints = new Int32Array(0);
+  /** The buffer that both sides use. Do not keep it across a crossing: a view empties when Go's memory grows. */
+  words = new Float64Array(0);
+  /** The same buffer, as halves of words. */
+  ints = new Int32Array(0);
   #exports = /** @type {Exports} */ ({});
   #address = 0;
   #sequence = 0;
@@ -42,19 +44,13 @@ export class Instance {
     this.#exports = /** @type {Exports} */ (wasm.exports);
     // A pointer past 2 GiB comes back negative.
     this.#address = this.#exports.buffer() >>> 0;
+    this.#view();
     return this;
   }
 
-  /** The buffer that both sides use. Do not keep it across a crossing: a view empties when Go's memory grows. */
-  get words() {
-    if (this.#words.length === 0) this.#words = new Float64Array(this.#exports.mem.buffer, this.#address, BUFFER_WORDS);
-    return this.#words;
-  }
-
-  /** The same buffer, as halves of words. */
-  get ints() {
-    if (this.#ints.length === 0) this.#ints = new Int32Array(this.#exports.mem.buffer, this.#address, 2 * BUFFER_WORDS);
-    return this.#ints;
+  #view() {
+    this.words = new Float64Array(this.#exports.mem.buffer, this.#address, BUFFER_WORDS);
+    this.ints = new Int32Array(this.words.buffer, this.#address, 2 * BUFFER_WORDS);
   }
 
   /**
@@ -78,6 +74,7 @@ export class Instance {
     let cause;
     try {
       this.#exports.cross(handle, call, this.#sequence);
+      if (this.words.length === 0) this.#view();
       if (this.words[HEADER_SEQUENCE] === this.#sequence) return true;
     } catch (error) {
       cause = error;

@@ -219,10 +219,9 @@ export class Link extends Outbox {
    */
   #carryOut(go, count) {
     const owner = this.#owner;
-    let { ints } = go;
     for (let i = 0; i < count; i++) {
       // User code runs between commands, and can make Go's memory grow.
-      if (ints.length === 0) ints = go.ints;
+      const { ints } = go;
       const at = format.ROUND_COMMANDS + i * format.COMMAND_STRIDE;
       const kind = ints[at + format.COMMAND_KIND];
       const slot = ints[at + format.COMMAND_SLOT];

@@ -109,7 +109,8 @@ export class Collection extends Context {
     const source = this.#source;
     const { readAhead, keyVaries } = this.#terms;
     // Reading far ahead finds other keys' items behind those of a key at its limit.
-    this.#readAhead = Math.min(readAhead ?? (keyVaries ? BACKLOG : Math.min(this.#dispatcher.link.limit, BACKLOG)), 1e9) | 0;
+    this.#readAhead =
+      Math.min(readAhead ?? (keyVaries ? BACKLOG : Math.min(this.#dispatcher.link.limit, BACKLOG)), 1e9) | 0;
     while (!this.#hungry && this.#wantsItem()) source.take();
     if (source.taking && this.counts[QUEUED] < BACKLOG) this.#dispatcher.link.linger();
     this.#setEager(source.isEager && !source.ended && this.#terms.readAhead === undefined && this.#tasks.size > 0);

@@ -8,6 +8,7 @@ import { STATES } from './states.js';
 /** @typedef {string | number} Key */
 /** @typedef {Limits | ((key: Key) => KeyLimits | undefined)} Rule */
 
+const NO_COUNTS = new Int32Array(0);
 const COUNTS_COST = 1;
 const ADAPTS = 2;
 
@@ -20,8 +21,8 @@ export class Keys {
   rule = NO_LIMITS;
   /** @type {Slots<Key>} */
   names = new Slots();
-  /** @type {number[]} For each handle, how many tasks are in each state. */
-  counts = [];
+  /** For each handle, how many tasks are in each state. */
+  counts = NO_COUNTS;
   /** @type {Map<Key, number> | undefined} */
   #handles;
   #traits = [0];
@@ -57,7 +58,11 @@ export class Keys {
   open(key, limits) {
     const name = detach(key);
     const handle = this.names.put(name);
-    while (this.counts.length < (handle + 1) * STATES) this.counts.push(0);
+    if (this.counts.length <= handle * STATES) {
+      const counts = new Int32Array(4 * handle * STATES);
+      counts.set(this.counts);
+      this.counts = counts;
+    }
     this.#limit(handle, limits, true);
     this.#handles ??= new Map();
     this.#handles.set(name, handle);
@@ -107,7 +112,7 @@ export class Keys {
     this.#handles?.delete(this.names.values[handle]);
     this.names.free(handle);
     if (this.names.values.length > 1) return;
-    this.counts = [];
+    this.counts = NO_COUNTS;
     this.#traits = [0];
     this.#initials = [Infinity];
   }
