@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 
-const TURNS = 3;
+const { BASELINE, TURNS = 3 } = process.env;
+const AS_BASELINE = ['--import', import.meta.resolve('./baseline.js')];
 
 export const median = (values) => values.toSorted((a, b) => a - b)[values.length >> 1];
 export const figure = (value) => value.toLocaleString('en', { maximumSignificantDigits: 3 });
@@ -9,6 +10,17 @@ export const printRow = (...cells) => console.log(`| ${cells.join(' | ')} |`);
 export function printHead(...cells) {
   printRow(...cells);
   printRow(...cells.map(() => '---'));
+}
+
+const run = (...args) => Number(execFileSync(process.execPath, ['--expose-gc', ...args], { stdio: 'pipe' }));
+
+/** An older checkout may lack the call that a row times. */
+function runBaseline(suite, row) {
+  try {
+    return run(...AS_BASELINE, suite, row, 'golanes');
+  } catch {
+    return NaN;
+  }
 }
 
 /**
@@ -22,10 +34,12 @@ export async function measure(rows, { head, print }) {
 
   printHead(...head);
   for (const row of Object.keys(rows).filter((name) => name.includes(filter))) {
-    const samples = Object.keys(rows[row]).map((name) => [name, []]);
+    const names = Object.keys(rows[row]);
+    if (BASELINE && names[0] === 'golanes') names.splice(1, 0, 'baseline');
+    const samples = names.map((name) => [name, []]);
     for (let turn = 0; turn < TURNS; turn++) {
       for (const [name, values] of samples) {
-        values.push(Number(execFileSync(process.execPath, ['--expose-gc', suite, row, name], { encoding: 'utf8' })));
+        values.push(name === 'baseline' ? runBaseline(suite, row) : run(suite, row, name));
       }
     }
     print(row, Object.fromEntries(samples.map(([name, values]) => [name, median(values)])));

@@ -1,5 +1,4 @@
-// Instant tasks on ten lanes, with default options. BASELINE may name another built checkout, to measure beside this one.
-import { pathToFileURL } from 'node:url';
+// Instant tasks on ten lanes, with default options.
 import { newQueue } from '@henrygd/queue';
 import { mapLimit } from 'async';
 import fastq from 'fastq';
@@ -12,12 +11,8 @@ import { addTo, instant, inWaves, LANES, oneAtATime, range } from '../shapes.js'
 
 const TASKS = 200_000;
 
-const { BASELINE } = process.env;
-const Baseline = BASELINE && (await import(pathToFileURL(`${BASELINE}/dist/index.js`).href)).Scheduler;
-
 const adders = {
   golanes: () => addTo(new Scheduler(LANES)),
-  ...(Baseline && { baseline: () => addTo(new Baseline(LANES)) }),
   'p-limit': () => {
     const limit = pLimit(LANES);
     return (fn) => limit(fn);
@@ -32,7 +27,6 @@ const adders = {
 
 const mappers = {
   golanes: (items) => new Scheduler(LANES).map(items, instant),
-  ...(Baseline && { baseline: (items) => new Baseline(LANES).map(items, instant) }),
   'p-map': (items) => pMap(items, instant, { concurrency: LANES }),
   'async mapLimit': (items) => mapLimit(items, LANES, instant),
 };
