@@ -5,6 +5,7 @@ import { isMainThread } from 'node:worker_threads';
 
 const parentURL = pathToFileURL(`${process.env.BASELINE}/package.json`).href;
 
-export const resolve = (name, context, next) => next(name, /^golanes\b/.test(name) ? { ...context, parentURL } : context);
+export const resolve = (name, context, next) =>
+  next(name, /^golanes\b/.test(name) ? { ...context, parentURL } : context);
 
 if (isMainThread) register(import.meta.url);

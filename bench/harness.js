@@ -51,9 +51,9 @@ export function compare(rows, unit = 'ns a task') {
   return measure(rows, {
     head: ['Case', `golanes, ${unit}`, "Peers, and their figure over golanes' (above 1x, golanes wins)"],
     print(row, { golanes, ...peers }) {
-      const cells = Object.entries(peers).map(
-        ([name, value]) => `${name} ${figure(value)} (${(value / golanes).toFixed(2)}x)`,
-      );
+      const cells = Object.entries(peers)
+        .filter(([, value]) => value > 0)
+        .map(([name, value]) => `${name} ${figure(value)} (${(value / golanes).toFixed(2)}x)`);
       printRow(row, figure(golanes), cells.join(', ') || 'none');
     },
   });

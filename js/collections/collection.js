@@ -51,7 +51,7 @@ export class Collection extends Context {
   #taken = 0;
   #results = 0;
   /** How many items may wait for their first start, as of the latest pump. */
-  #readAhead = 0;
+  #readAhead = Infinity;
   #hungry = false;
   #isEager = false;
   /** @type {(() => void) | undefined} Set while it is under way. */
@@ -109,8 +109,7 @@ export class Collection extends Context {
     const source = this.#source;
     const { readAhead, keyVaries } = this.#terms;
     // Reading far ahead finds other keys' items behind those of a key at its limit.
-    this.#readAhead =
-      Math.min(readAhead ?? (keyVaries ? BACKLOG : Math.min(this.#dispatcher.link.limit, BACKLOG)), 1e9) | 0;
+    this.#readAhead = readAhead ?? (keyVaries ? BACKLOG : Math.min(this.#dispatcher.link.limit, BACKLOG));
     while (!this.#hungry && this.#wantsItem()) source.take();
     if (source.taking && this.counts[QUEUED] < BACKLOG) this.#dispatcher.link.linger();
     this.#setEager(source.isEager && !source.ended && this.#terms.readAhead === undefined && this.#tasks.size > 0);

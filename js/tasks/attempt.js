@@ -24,7 +24,7 @@ import {
 /** @type {Attempt[]} Ended attempts are reused, with their two callbacks. */
 const spare = [];
 const MOST_SPARE = 1024;
-/** What a spare attempt holds, so that it keeps nothing alive. @type {any} */
+/** What a spare attempt holds, so that it keeps nothing alive. Written out, it is quicker to store. @type {any} */
 const NOTHING = undefined;
 
 const adopt = async (/** @type {unknown} */ thenable) => thenable;

@@ -1,6 +1,7 @@
 // The states of a task, which only its table changes, and the outcomes of an attempt.
 // This file imports nothing, so that the bundler writes each number in where it is used.
 
+// Those before RUNNING are off a lane.
 export const QUEUED = 0;
 export const RETRYING = 1;
 export const SUSPENDED = 2;

@@ -11,7 +11,7 @@ import { OUTSIDE, QUEUED, RETRYING } from './states.js';
 
 /** @typedef {{ error: unknown, cancelled: boolean }} Failure `cancelled` if a clear, a close or an abort asked for it. */
 
-/** AsyncLocalStorage does not use the trigger's id, which would cost each task a boxed number. */
+/** AsyncLocalStorage does not use the trigger's id. As a bare number, it spares Node reading any options. */
 const NO_TRIGGER = 0;
 /** @type {Stamp} */
 const NOT_YET = { time: 0.5 };
@@ -43,7 +43,10 @@ export class Task extends Context {
     return this.state === QUEUED || this.state === RETRYING;
   }
 
-  /** Counts by state, of tasks off their lanes, that it is part of besides its table's and its key's. @returns {number[] | undefined} */
+  /**
+   * Counts by state that it is part of while it is off its lane, besides its table's and its key's.
+   * @returns {number[] | undefined}
+   */
   get counts() {
     return undefined;
   }

@@ -254,6 +254,17 @@ timed('map gives a dense array in input order, however late the first result is'
   assert.deepEqual(results, range(3000));
 });
 
+test('map has one result for each item taken, though the array shrinks or grows on the way', async () => {
+  const [shrinking, growing] = [range(50), range(3)];
+  const cut = (item) => {
+    shrinking.length = 5;
+    return item;
+  };
+  assert.deepEqual(await new Scheduler(1).map(shrinking, cut), range(5));
+  const extend = (item) => (item === 0 ? growing.push(3, 4) - 5 : item);
+  assert.deepEqual(await new Scheduler(1).map(growing, extend), range(5));
+});
+
 test('with no limit on concurrency, an endless source still lets its tasks end', async () => {
   const source = new Source();
   const done = new Scheduler(Infinity).each(source.sync, (i) => i === 5000 && raise(failure));

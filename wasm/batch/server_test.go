@@ -132,6 +132,13 @@ func TestFullRoundsArriveWhole(t *testing.T) {
 	}
 }
 
+func TestSlotsAndHandlesThatWereSkippedCanBeUsedLater(t *testing.T) {
+	c := open(t, new(Server).Start(), 0, Unlimited)
+	c.Add(5000, 3000, 0, 0)
+	c.Add(700, 600, 0, 0)
+	c.expect(0, told{CommandStart, 5000}, told{CommandStart, 700})
+}
+
 func TestTheLongestListFitsInABatch(t *testing.T) {
 	c := open(t, new(Server).Start(), 0, Unlimited)
 	rates := slices.Repeat([]rate.Rate{{Limit: 9, Interval: 1}}, schema.MaxRates)

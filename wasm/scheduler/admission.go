@@ -64,7 +64,7 @@ func (s *Scheduler) review() {
 	for ; a.unreviewed > 0 && s.budget > 0; s.budget-- {
 		slot := a.unreviewed
 		a.unreviewed--
-		if t := s.tasks.Reach(slot); t.waits() {
+		if t := s.tasks.At(slot); t.waits() {
 			s.rerank(slot, t)
 			s.liftRetry(slot, t)
 			s.checkCost(slot, t)

@@ -31,14 +31,15 @@ func (ks *keys) nextTurn() int64 {
 }
 
 func (ks *keys) reach(key int32) *scope {
-	if ks.all.Lacks(key) {
-		ks.all.Grow(key)
-		ks.links.Grow(key)
+	for ks.highest < key {
+		if ks.highest++; ks.all.Lacks(ks.highest) {
+			ks.all.Grow(ks.highest)
+			ks.links.Grow(ks.highest)
+		}
 	}
 	sc := ks.all.At(key)
 	if !sc.live {
 		sc.open()
-		ks.highest = max(ks.highest, key)
 	}
 	return sc
 }
@@ -143,7 +144,7 @@ func (s *Scheduler) forgettableAt(sc *scope) float64 {
 func (s *Scheduler) tendKeys() {
 	ks := &s.keys
 	for ; ks.unplaced > 0 && s.budget > 0; s.budget-- {
-		if sc := ks.all.Reach(ks.unplaced); sc.live {
+		if sc := ks.all.At(ks.unplaced); sc.live {
 			s.changed(ks.unplaced, sc)
 		}
 		ks.unplaced--

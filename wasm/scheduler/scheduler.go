@@ -9,6 +9,11 @@
 // Cancel, Succeed, or End without a retry; a handle, once it is told Release.
 //
 // No call does more than a bounded amount of work, however many tasks wait.
+//
+// In WebAssembly each field that is touched costs several instructions, and a
+// call some fifty. So every task takes one short path, whose steps are kept out
+// of line for the compiler to inline their own calls, and a step hands what only
+// terms or rules need to a function of its own.
 package scheduler
 
 import (
@@ -81,6 +86,6 @@ func (s *Scheduler) SetPaused(paused bool) {
 	s.paused = paused
 }
 
-// hasRules reports whether any task may have more to heed than the scheduler's
-// concurrency and its own terms. Until then, some books need not be kept.
+// hasRules reports whether there has ever been a key, or any limit but a fixed
+// concurrency. Until then, some books need not be kept.
 func (s *Scheduler) hasRules() bool { return s.keys.highest != 0 || s.whole.guarded }
