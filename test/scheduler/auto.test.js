@@ -102,7 +102,7 @@ for (const [name, options] of Object.entries({
 timed('the limit does not grow for a caller who awaits each task', async () => {
   const scheduler = new Scheduler('auto');
   for (const _ of range(200)) await scheduler.add(() => sleep(LATENCY));
-  assert.equal(limitOf(scheduler), 12);
+  assert.equal(limitOf(scheduler), 8);
 });
 
 timed('the next job starts from the limit that the last one found', async () => {

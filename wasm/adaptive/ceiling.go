@@ -25,14 +25,13 @@ const (
 	catchUp = 2
 
 	// A test raises the ceiling by a stride each round trip, and each is longer.
-	firstStride, strideGrowth, longestStride = 0.02, 1.3, 0.5
+	// A limit on load is exact, so until it is confirmed, a stride that passes doubles.
+	firstStride, strideGrowth, longestStride = 0.02, 1.3, 0.14
 	// outgrown is how far the ceiling may rise above the load before it is dropped.
 	outgrown = 4
 	// trialBelow is the number of tasks under which a test also spreads its starts
 	// evenly. A quota that allows no burst refuses even two that start together.
 	trialBelow = 8
-	// waitResolution is how finely a Retry-After is given.
-	waitResolution = 1000
 )
 
 type ceiling struct {
@@ -43,11 +42,12 @@ type ceiling struct {
 	trip float64
 
 	// The last cut.
-	cutAt, slowedAt int64   // the last start before it began, and before the gap last grew
-	before          float64 // the load that the service accepted until then
-	lost            float64 // the weight that it pushed back
-	closedAt        float64
-	wait            float64 // the longest that the service named
+	cutAt, slowedAt     int64   // the last start before it began, and before the gap last grew
+	before              float64 // the load that the service accepted until then
+	lost                float64 // the weight that it pushed back
+	firstLost, lastLost int32   // the earliest and the latest start among that, counted from cutAt
+	closedAt            float64
+	wait                float64 // the longest that the service named
 
 	// How it was settled.
 	settledAt           int64 // the last start before that
@@ -66,6 +66,7 @@ type ceiling struct {
 	paced     bool // the service counts starts rather than load, so they are spread evenly
 	trial     bool // they are so only for a test
 	refused   bool // the last cut had a refusal
+	retried   bool // its tasks had retries
 	confirmed bool // the last cut led back to the limit before it
 	wasClosed bool // the cut before it ended in a closure
 }
@@ -110,17 +111,20 @@ func (c *ceiling) started(weight, least, now float64) {
 }
 
 func (c *ceiling) beginCut(t *traffic) {
-	c.before = max(t.usualLoad, 1)
+	c.before = max(min(t.usualLoad, c.lanes()), 1)
 	if c.paced {
 		c.before = min(c.before, c.limit*t.latency/c.trip)
 	}
 	c.limit = min(c.lanes(), t.load)
 	c.phase, c.cutAt, c.slowedAt, c.lost, c.wait, c.refused = cutting, t.starts, 0, 0, 0, false
+	c.firstLost, c.lastLost = math.MaxInt32, math.MinInt32
 }
 
 // cut takes away the lane of an attempt that was pushed back.
 func (c *ceiling) cut(t *traffic, a *Attempt, p *PushBack) {
 	c.lost, c.wait, c.refused = c.lost+a.Weight, max(c.wait, p.Wait), c.refused || p.Refused
+	place := int32(a.number - c.cutAt)
+	c.firstLost, c.lastLost, c.retried = min(c.firstLost, place), max(c.lastLost, place), p.Retried || a.isRetry()
 	if c.phase != cutting || t.overtaken(a) && c.halved(a) {
 		return
 	}
@@ -130,10 +134,14 @@ func (c *ceiling) cut(t *traffic, a *Attempt, p *PushBack) {
 }
 
 // straggler takes away the lane of an attempt from before the last cut was settled.
-func (c *ceiling) straggler(a *Attempt) {
-	if c.lost += a.Weight; !c.paced && !c.halved(a) {
-		c.limit -= a.Weight
-		c.resumedWith = c.limit
+func (c *ceiling) straggler(t *traffic, a *Attempt, curable bool) {
+	if c.lost += a.Weight; c.paced || c.halved(a) {
+		return
+	}
+	c.limit -= a.Weight
+	c.resumedWith = c.limit
+	if t.overtaken(a) && !curable {
+		c.settledAt = t.starts // only attempts under the final limit can show that it was futile
 	}
 }
 
@@ -151,17 +159,11 @@ func (c *ceiling) slowDown(t *traffic, a *Attempt) {
 	}
 }
 
-func (c *ceiling) answered(t *traffic, a *Attempt) {
-	c.accepted += a.Weight
-	switch {
-	case c.limit == never:
-	case c.phase != steady:
-		if a.number > c.cutAt {
-			c.resume(t, a)
-		}
-	case a.at-c.pressedAt > 2*memory:
+// awaitTest counts an answer under a steady ceiling towards its next test.
+func (c *ceiling) awaitTest(t *traffic, a *Attempt) {
+	if a.at-c.pressedAt > 2*memory {
 		c.lift(a.EndedAt) // it is out of date
-	case t.wanted(a):
+	} else if t.wanted(a) {
 		if c.pressedAt = a.EndedAt; a.EndedAt >= c.restUntil {
 			if c.rest -= a.Weight; c.rest <= 0 {
 				c.test(t, a)
@@ -176,9 +178,11 @@ func (c *ceiling) test(t *traffic, a *Attempt) {
 		c.paced, c.trial, c.trip = true, true, t.latency
 	}
 	c.limit *= 1 + c.stride
-	c.stride, c.rest = min(strideGrowth*c.stride, longestStride), max(c.limit, 2*a.Weight)
-	// Under a quota that names waits, a step too far shows late, and holds every task.
-	c.restUntil = a.EndedAt + min(c.wait, waitResolution)/2
+	longer := strideGrowth
+	if !c.paced && !c.confirmed {
+		longer = 2
+	}
+	c.stride, c.rest = min(longer*c.stride, longestStride), max(c.limit, 2*a.Weight)
 	if c.limit > outgrown*max(t.load, c.before) {
 		c.limit, c.paced, c.nextStart = never, false, -never
 	}

@@ -3,178 +3,169 @@ package adaptive
 import "math"
 
 // A drain lowers the limit below the capacity, and compares how far latency falls
-// with how far the load did. If it falls as far, the drain was free: it cost no
-// throughput. If it does not fall, the drain was futile: the service has become
-// slower, or other clients keep it full.
+// with how far the load did. If it falls as far, the step was free: there may be a
+// backlog still, and another step follows. What is left in the end is the base.
 //
-// One client cannot tell those two apart. So the regular drains come at round
-// times on the wall clock, when every client of a service makes them together.
+// If latency does not fall, the drain was futile: the service has become slower,
+// or a crowd of other clients keeps it full. One client cannot tell those apart.
+// So regular drains come at round times on the wall clock, when every client makes
+// them together, and while a crowd is suspected they are deep and frequent.
+type drainReason uint8
+
+const (
+	afterOpening drainReason = iota
+	afterChange              // of the latency, by a steep step
+	onTime
+	inCrowd  // on time, and deep
+	nextStep // the step before was free
+)
+
 const (
 	// drainTo is the share of the capacity that a drain goes down to. One step
 	// keeps between the next two shares of the load.
 	drainTo                       = 0.95
 	deepestDrain, shallowestDrain = 0.25, 0.8
-
-	// Latency falls by the load's ratio to some power. These powers make a drain
+	// stepRise is the rise that is assumed after a free step, unless the base is near.
+	stepRise = 1.7
+	// Latency falls by the load's ratio to some power. These powers make a step
 	// free, and futile.
-	freeAbove, futileBelow = 0.6, 0.4
-	// lowerBase is how much lower than the base a free drain's latency must be
-	// for another step to follow.
-	lowerBase = 1.05
-	// Under narrowWaves times the first wave, the first base proves nothing.
-	narrowWaves = 3
-	// deepRise is the rise that a drain assumes when the base may be far too high.
-	deepRise = 1.8
-
-	// Regular drains are at least so many round trips apart, and so many windows.
-	tripsPerDrain, windowsPerDrain = 24, 5
-
-	// A base this far above the floor is in doubt. Each regular drain that finds
-	// it so raises the floor by floorGrowth.
-	doubtfulRise, floorGrowth = 1.3, 1.15
-
-	// fairClaim is the claim after a futile drain. Each other drain shrinks it.
-	fairClaim, claimDecay = 3, 0.95
-	// A claim alone suggests a crowd to a client with under smallClient tasks. A larger
-	// one must see latency move without it, and remembers that for companyDrains.
-	smallClient, companyDrains = 24, 6
+	freeAbove, futileBelow = 0.75, 0.5
+	// If latency rises by spoilingRise instead, the service changed meanwhile.
+	spoilingRise = 1.4
 	// restoredShare of the load comes back at once after a futile drain. If other
 	// clients were the cause, they all yield a little.
-	restoredShare = 0.85
-	// claimRoom is how many times longer its tasks must be free to take.
-	claimRoom = 4
+	restoredShare = 0.75
+	// Regular drains are at least so many round trips apart, and so many windows.
+	tripsPerDrain, tripsInCrowd, windowsPerDrain = 24, 7, 5
+
+	// A crowd's drain keeps crowdShare of the load, and enough tasks to measure by.
+	crowdShare, crowdTasks = 0.15, 3
+	// A crowd is suspected for crowdDrains regular ones, or while they find the base too high.
+	crowdDrains = 2
+	// Many clients leave few tasks to each. A larger one suspects them only if latency
+	// moves suddenly, and by no more than a newcomer would move it.
+	smallClient, suddenRise, newcomerRise = 20, 1.15, 1.8
+	// A crowd's backlog evens latencies out, so a higher scatter rules one out.
+	crowdScatter = 0.1
 )
 
-type drain struct {
-	from       reading // before the last one
-	due, epoch float64 // of the next regular one, and the wall clock at time 0
-	// floor is the base without the rises that regular drains have yet to confirm.
-	floor float64
-	// claim is how many tasks it keeps at the service whatever the latency, while
-	// others seem to share the service. Without it, a small client would starve.
-	claim float64
-	// company is for how many more drains it remembers that others moved the latency.
-	company int32
-	alone   bool // the last one was not a regular one
-}
+func (s *search) crowded() bool { return s.company > 0 }
 
-// crowded reports whether other clients may share the service, all with bases that
-// are too high. Regular drains then go deeper, and come twice as often.
-func (s *search) crowded() bool {
-	return s.drain.company > 0 || s.drain.claim > 1 && s.seen.load < smallClient*s.window.task()
-}
-
-func (s *search) baseInDoubt() bool { return s.base.latency() > doubtfulRise*s.margin()*s.drain.floor }
-
-// drainWithOthers makes the regular drain.
-func (s *search) drainWithOthers(t *traffic, now float64) {
-	s.drain.alone = false
-	s.planDrain(t, now)
-	rise := s.seen.latency / s.base.latency()
-	switch {
-	case rise < sameLatency && !s.baseInDoubt():
-		return // there is no backlog
-	case s.crowded():
-		rise = max(s.seen.latency/s.drain.floor, deepRise)
-	case s.baseInDoubt():
-		rise = s.seen.latency / s.drain.floor
+func (s *search) suspectCrowd() {
+	if s.scatter() < crowdScatter {
+		s.company = crowdDrains
 	}
-	s.beginDrain(t, rise)
-	s.window = window{skip: s.window.skip}
 }
 
-// planDrain sets the next regular drain. Periods are powers of two, so clients
-// whose periods differ still meet at the longer one.
-func (s *search) planDrain(t *traffic, now float64) {
-	d := &s.drain
-	samples := min(s.base.scatter()/math.Pow(wantedPrecision(s.seen.load/s.window.task()), 2), mostSamples)
-	trips := max(tripsPerDrain, windowsPerDrain*samples*s.window.task()/s.seen.load)
-	trip := t.latency
-	if s.crowded() {
-		trip /= 2
+// planDrain sets the next regular drain, unless one is at hand. Periods are powers
+// of two, so clients whose periods differ still meet at the longer one.
+func (s *search) planDrain(now float64) {
+	trips := float64(tripsInCrowd)
+	if !s.crowded() {
+		tasks := s.limit / s.window.task()
+		trips = max(tripsPerDrain, windowsPerDrain*samplesNeeded(s.base.scatter(), tasks)/tasks)
 	}
-	_, power := math.Frexp(trips * max(trip, 1))
+	_, power := math.Frexp(trips * max(s.seen.latency, 1))
 	period := math.Ldexp(1, power)
-	d.due = period*math.Ceil((d.epoch+now)/period+0.25) - d.epoch
-}
-
-func (s *search) beginDrain(t *traffic, rise float64) {
-	load, task := s.seen.load, s.window.task()
-	s.phase, s.drain.from, s.highest, s.startled = draining, s.seen, max(s.highest, load), false
-	share := min(max(drainTo*s.margin()/rise, deepestDrain), shallowestDrain)
-	lower := min(math.Round(load*share), math.Ceil(load)-1)
-	kept := s.drain.claim * task
-	if !s.drain.alone {
-		kept /= 2 // many claims together would be a backlog
+	if s.due > now+period/8 || s.due < now-period/4 {
+		s.due = period*math.Ceil((s.epoch+now)/period+1.0/8) - s.epoch
 	}
-	s.setLimit(min(s.limit, max(lower, kept)))
-	s.window.skip = t.load
 }
 
-// effect returns the ratios by which a drain has lowered the load and the latency.
-func (s *search) effect() (cut, fall float64) {
-	return s.drain.from.load / s.window.load(), s.drain.from.latency / s.window.latency()
-}
-
-// narrow reports whether the service may have had a backlog from the very start.
-func (s *search) narrow() bool { return s.window.load() < narrowWaves*s.firstWave }
-
-// plainlyFree lets the first drain, which may have far to go, take its next step early.
-func (s *search) plainlyFree(scatter float64) bool {
-	if !s.narrow() {
+// drainOnTime begins the regular drain if there is a use for it, and reports whether so.
+func (s *search) drainOnTime(t *traffic) bool {
+	rise := s.seen.latency / s.base.latency()
+	s.due = never
+	switch {
+	case s.crowded() && s.phase != opening && (s.phase == cruising || s.reason != inCrowd):
+		s.beginDrain(t, inCrowd, rise)
+	case s.phase == cruising && rise >= sameLatency:
+		s.beginDrain(t, onTime, rise)
+	default:
 		return false
 	}
-	cut, fall := s.effect()
-	return math.Sqrt(scatter/s.window.n) < math.Log(cut)/4 && fall > math.Pow(cut, freeAbove)
+	return true
 }
 
-func (s *search) judgeDrain(t *traffic, a *Attempt) {
-	s.seen = s.look()
-	cut, fall := s.effect()
-	rise, slack := s.seen.latency/s.base.latency(), s.margin()+s.base.doubt()
-	if fall > cut*sameLatency*slack || s.drain.alone && fall < math.Pow(cut, futileBelow) {
-		s.drain.company = companyDrains
+func (s *search) beginDrain(t *traffic, reason drainReason, rise float64) {
+	load := s.seen.load
+	s.phase, s.reason, s.startled, s.window.skip = draining, reason, false, t.load
+	s.from, s.highest = s.seen, max(s.highest, load)
+	share := min(max(drainTo*s.margin()/rise, deepestDrain), shallowestDrain)
+	if reason == inCrowd {
+		share = crowdShare
 	}
-	free := cut > sameLatency && fall > math.Pow(cut, freeAbove)
-	atBase := rise*lowerBase*slack >= 1 && rise <= headroom*s.margin()
-	if !free || atBase && !s.narrow() || s.limit == s.least {
-		s.endDrain(t, a, cut, fall)
+	lower := min(math.Round(load*share), math.Ceil(load)-1)
+	if s.crowded() {
+		lower = max(lower, crowdTasks*s.window.task())
+	}
+	s.setLimit(min(s.limit, lower))
+}
+
+// young reports whether the base still rests on few samples, which chance may have skewed.
+func (s *search) young() bool { return !s.measured && s.window.load() < 5*s.first.size }
+
+// plainlyFutile spares the first drain a long measurement, if a first wave that was
+// quick by chance has ended the opening.
+func (s *search) plainlyFutile() bool {
+	w := &s.window
+	return s.young() && w.weight > 4*s.first.size && w.whole() && w.latency() > s.from.latency
+}
+
+// judgeDrain takes another step, or ends the drain.
+func (s *search) judgeDrain(t *traffic) {
+	s.seen = s.window.reading()
+	cut, fall := s.from.load/s.seen.load, s.from.latency/s.seen.latency
+	rise, slack := s.rise(), s.margin()+s.base.doubt()
+	if s.measured && fall*spoilingRise*slack < 1 && s.limit > s.least {
+		s.beginDrain(t, afterChange, rise)
 		return
 	}
-
-	// There may be a backlog still.
-	if rise < 1 {
-		s.base = s.window.tally
-	}
-	if s.narrow() || rise < shallowestDrain {
-		rise = max(rise, deepRise)
-	}
-	s.highest = 0
-	s.beginDrain(t, max(rise, headroom))
-}
-
-// endDrain takes the latency that is left for the base.
-func (s *search) endDrain(t *traffic, a *Attempt, cut, fall float64) {
-	d, latency := &s.drain, s.seen.latency
-	s.base, s.phase, s.calm = s.window.tally, cruising, 0
-	// If the latency stands still while every client halves its load, there was no backlog.
-	if s.firstWave > 0 || latency < d.floor || !d.alone && cut > 2 && math.Abs(fall-1) < sameLatency*s.margin()-1 {
-		d.floor = latency
-	} else if !d.alone {
-		d.floor = min(latency, d.floor*floorGrowth*s.margin())
-	}
-	if a.EndedAt >= d.due || s.firstWave > 0 {
-		s.planDrain(t, a.EndedAt)
-	}
-
-	capacity := max(s.seen.load, d.from.load/max(fall, 1)/headroom)
-	s.setLimit(capacity * headroom)
-	d.claim, d.company = d.claim*claimDecay, max(d.company-1, 0)
-	if fall < math.Pow(cut, futileBelow) {
-		s.setLimit(restoredShare * s.highest)
-		if claimRoom*latency < safeShare*a.Timeout {
-			d.claim = fairClaim
+	if s.reason == inCrowd {
+		if s.company--; rise*slack < 1 && fall > suddenRise {
+			s.company = crowdDrains
+		}
+		if s.window.scatter() > 5*crowdScatter {
+			s.company = 0 // it was chance that evened the latencies out
 		}
 	}
-	s.highest, s.firstWave = 0, 0
+
+	near := s.trusted() && rise > steepFall && rise <= headroom*s.margin()
+	atBase := near && rise*slack >= 1
+	// An opening's base is a little low, and more so for scattered latencies.
+	aboveBase := rise > 1.02+math.Sqrt(s.base.scatter())/2+2*s.noise()
+	s.rebase()
+	if cut > sameLatency && fall > math.Pow(cut, freeAbove) && s.limit > s.least && !atBase {
+		if s.highest = 0; near {
+			s.beginDrain(t, nextStep, 1)
+		} else {
+			s.beginDrain(t, nextStep, stepRise)
+		}
+		return
+	}
+	s.endDrain(fall, fall < math.Pow(cut, futileBelow), aboveBase, s.sudden && rise < newcomerRise)
+}
+
+func (s *search) endDrain(fall float64, futile, aboveBase, likeANewcomer bool) {
+	s.phase, s.calm = cruising, 0
+	s.setLimit(max(s.full(s.seen.load), min(s.full(s.from.load/max(fall, 1)/headroom), s.from.load)))
+	switch {
+	case s.reason == inCrowd:
+		s.seen = reading{s.limit, s.from.latency} // the next may come before a window has ended
+	case s.reason == afterOpening:
+		if aboveBase {
+			s.suspectCrowd()
+		}
+		if s.crowded() {
+			s.setLimit(max(deepestDrain*s.seen.load, min(s.first.size, s.limit)))
+		} else if futile && s.young() {
+			s.phase, s.seen.load, s.late = opening, 0, 0 // the first wave was quick by chance
+		}
+	case futile && s.reason != nextStep:
+		if s.reason == afterChange && (likeANewcomer || s.from.load < smallClient*s.window.task()) {
+			s.suspectCrowd()
+		}
+		s.setLimit(max(s.limit, restoredShare*s.highest))
+	}
+	s.highest, s.measured = 0, true
 }

@@ -4,8 +4,8 @@
 // A service that is given too much either queues it or turns it away. So there
 // are two bounds, and the lower one is the limit:
 //
-//   - The search (search.go, drain.go) watches latency, and keeps the service's
-//     backlog short.
+//   - The search (search.go, opening.go, drain.go) watches latency, and keeps the
+//     service's backlog short.
 //   - The ceiling (ceiling.go, resume.go) watches push-back, and keeps to what the
 //     service accepts.
 //
@@ -20,9 +20,10 @@ package adaptive
 
 import "math"
 
-// DefaultInitial is the limit to begin with. It gets through 50 tasks as soon
-// as a fixed 20 does, yet a service with three workers can still answer in time.
-const DefaultInitial = 12
+// DefaultInitial is the limit to begin with. It gets through 50 tasks as soon as a
+// fixed 20 does. It is twice the threads of Node's pool, whose backlog thus shows
+// within the first wave.
+const DefaultInitial = 8
 
 // memory is how long what was learned of a service is worth keeping unused.
 const memory = 60_000
@@ -68,8 +69,8 @@ type PushBack struct {
 // Reset forgets everything, and begins again from a limit. The epoch is the wall
 // clock at time 0, which is all that clients in different processes have in common.
 func (e *Estimator) Reset(initial, least, most int64, epoch float64) {
-	*e = Estimator{}
-	e.search.open(float64(initial), epoch)
+	limit := float64(initial)
+	*e = Estimator{search: search{limit: limit, first: firstWave{size: limit}, due: never, epoch: epoch}}
 	e.ceiling.lift(0)
 	e.strays.spare = firstSpare
 	e.SetRange(least, most)
@@ -139,9 +140,20 @@ func (e *Estimator) Failed(a *Attempt) {
 }
 
 func (e *Estimator) answered(a *Attempt) {
-	e.traffic.lastAnswered = max(e.traffic.lastAnswered, a.number)
-	e.strays.answered(a)
-	e.ceiling.answered(&e.traffic, a)
+	t, c, s := &e.traffic, &e.ceiling, &e.strays
+	t.lastAnswered = max(t.lastAnswered, a.number)
+	s.answered(a)
+	c.accepted += a.Weight
+	switch {
+	case c.limit == never:
+	case c.phase == steady:
+		c.awaitTest(t, a)
+	case a.number <= c.cutAt: // it began before the cut
+	case c.phase != cutting && t.successes <= 1, s.explainRun(c, a):
+		c.lift(a.EndedAt) // nothing is known of a service that was down from the start
+	default:
+		c.resume(t, a)
+	}
 }
 
 // PushedBack reports an attempt that was turned away.
@@ -156,10 +168,10 @@ func (e *Estimator) PushedBack(a *Attempt, p *PushBack) {
 	case s.hopeless():
 		c.lift(a.EndedAt)
 		return
-	case c.phase != closed && (s.usual() || s.hangsAgain(t, a)):
+	case c.phase != closed && (s.usual() || s.failsAgain(t, a)):
 		return
 	case c.phase == steady && a.number <= c.settledAt:
-		c.straggler(a)
+		c.straggler(t, a, s.cures > 0)
 		return
 	case c.phase == steady:
 		if s.explain(t, c, a, p) {
@@ -176,9 +188,7 @@ func (e *Estimator) PushedBack(a *Attempt, p *PushBack) {
 		c.goOn(t)
 		return
 	}
-	if c.slowDown(t, a); c.gap >= longestGap {
-		s.suspects = 0 // nothing gets through, so the retries were not to blame
-	}
+	c.slowDown(t, a)
 	if !p.Refused && t.slow(a) {
 		// It may be swamped rather than down, and the former load would swamp it again.
 		e.search.reopen(a.Weight)

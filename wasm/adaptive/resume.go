@@ -24,7 +24,9 @@ const (
 	answersPerLoss, answersPerPacedLoss = 250, 30
 	// A test comes after so many times the wait that the service named: at first,
 	// and once the ceiling is confirmed.
-	firstWaits, confirmedWaits = 2, 12
+	firstWaits, confirmedWaits = 2, 6
+	// waitResolution is how finely a Retry-After is given.
+	waitResolution = 1000
 )
 
 // A meter measures the weight accepted a millisecond, over the last few cuts.
@@ -33,16 +35,12 @@ type meter struct{ accepted, time float64 }
 // resume settles the ceiling once the service has answered again.
 func (c *ceiling) resume(t *traffic, a *Attempt) {
 	now, wasClosed := a.EndedAt, c.phase != cutting
-	if wasClosed && t.successes <= 1 {
-		c.lift(now) // it was down from the start, so nothing is known
-		return
-	}
-	outage := wasClosed && !c.wasClosed && now-c.closedAt > longestGap+t.latency
+	outage := wasClosed && !c.wasClosed && (now-c.closedAt > longestGap+t.latency || c.limitsLoad() && c.slowedAt > 0)
 	earlier := c.resumedWith
 	if c.refused {
 		c.settleRefusals(t, a, wasClosed, outage)
-	} else {
-		c.settleLoad(wasClosed)
+	} else if c.paced = false; wasClosed { // no quota causes timeouts or lost connections
+		c.limit = c.before
 	}
 	if c.futile > 1 {
 		c.limit *= futileShare
@@ -64,15 +62,8 @@ func (c *ceiling) resume(t *traffic, a *Attempt) {
 	c.resumedAt, c.pressedAt, c.resumedWith, c.accepted = now, now, c.limit, 0
 }
 
-// settleLoad follows timeouts and lost connections, which no quota causes.
-func (c *ceiling) settleLoad(wasClosed bool) {
-	c.paced = false
-	if wasClosed {
-		if c.limit = c.before; c.wasClosed && c.slowedAt > 0 && c.accepted < outgrown*c.before {
-			c.limit /= 2 // going back to the former load closed it again at once
-		}
-	}
-}
+// limitsLoad reports whether the service is known to limit its load rather than its rate.
+func (c *ceiling) limitsLoad() bool { return c.confirmed && !c.paced && c.wait == 0 }
 
 func (c *ceiling) settleRefusals(t *traffic, a *Attempt, wasClosed, outage bool) {
 	lowest, rate := c.limit, never
@@ -85,11 +76,15 @@ func (c *ceiling) settleRefusals(t *traffic, a *Attempt, wasClosed, outage bool)
 	if outage || c.resumedWith == 0 {
 		c.meter = meter{} // the first span included the quota's burst
 	}
+	if c.paced && 2*c.resumedWith < rate && rate < c.before {
+		// A long climb left much of the quota unused. It lies between the mean and the last pace.
+		rate = math.Sqrt(rate * c.before)
+	}
 	load := min(backOff*c.before, underRate*rate)
 
 	switch {
-	case c.confirmed && !c.paced && !wasClosed && c.wait == 0:
-		// It is known to limit the load, and now to less.
+	case c.limitsLoad() && !wasClosed:
+		// It now limits it to less.
 	case lowest < backOff*load:
 		c.paced = true
 	case c.futile > 0 && c.resumedWith > 0 && lowest > 1.5*rate+a.Weight:
@@ -137,8 +132,6 @@ func (c *ceiling) countFutile(t *traffic, a *Attempt) {
 	tested := a.load > c.resumedWith+a.Weight/2
 	if c.paced {
 		tested = backOff*c.limit > c.resumedWith
-	} else if t.overtaken(a) {
-		tested = a.load > sameCeiling*c.resumedWith
 	}
 	if c.futile++; tested || c.limit == never {
 		c.futile = 0

@@ -19,6 +19,15 @@ func eachSeed(visit func(seed uint64)) {
 	}
 }
 
+// eachOfSeed visits so many seeds for each.
+func eachOfSeed(count uint64, visit func(seed uint64)) {
+	eachSeed(func(seed uint64) {
+		for i := range count {
+			visit(count*seed + i)
+		}
+	})
+}
+
 func takesLong(t *testing.T) {
 	if testing.Short() {
 		t.Skip("it takes too long for -short")
@@ -61,8 +70,11 @@ func (j job) best() (best result) {
 // scores has a value for each seed. Speed and latency are over the best fixed limit's.
 type scores struct{ speed, latency, failed, pushedBack []float64 }
 
-func score(t *testing.T, k kind, change func(*job)) (s scores) {
-	eachSeed(func(seed uint64) {
+func score(t *testing.T, k kind, change func(*job)) scores { return scoreMany(t, k, 1, change) }
+
+// scoreMany runs so many jobs for each seed.
+func scoreMany(t *testing.T, k kind, count uint64, change func(*job)) (s scores) {
+	eachOfSeed(count, func(seed uint64) {
 		j := k.job(seed)
 		if change != nil {
 			change(&j)

@@ -10,44 +10,36 @@ import "math"
 type searchPhase uint8
 
 const (
-	opening  searchPhase = iota // the limit triples each round trip, until latency rises
+	opening  searchPhase = iota // the limit multiplies each round trip, until latency rises (opening.go)
 	cruising                    // it follows the capacity, with some headroom
-	draining                    // it is below the capacity, to measure the base
+	draining                    // it is below the capacity, to measure the base (drain.go)
 )
 
 const (
-	openingGrowth = 3
-	// From longTrip on, a round trip is dear, and the limit quadruples instead.
-	longTrip = 1000
-	// openingRise ends the opening, once chance cannot explain it.
-	openingRise = 1.25
-	// shortestTrip slows the opening for attempts that are quicker than it. They
-	// may be cache hits, with the real calls still to come back.
-	shortestTrip = 8
 	// hitShare is the share of the mean latency under which a success is taken for
 	// a cache hit. It says nothing about the service, and counts for less.
 	hitShare = 0.125
-	// safeShare is how much of its timeout the opening may bring an attempt to use.
-	safeShare = 0.6
 
 	// headroom is the load that cruising aims at, over the capacity.
 	headroom = 1.2
 	// ownBacklog is how many tasks are added to that. As it is the same for every
-	// client of a service, they tend to equal shares.
-	ownBacklog = 0.9
+	// client of a service, they tend to equal shares. In a crowd, it must outweigh
+	// the errors in their bases.
+	ownBacklog, crowdBacklog = 0.9, 4
 	// scatterMargin adds headroom for scattered latencies, which overstate a backlog.
 	scatterMargin = 0.09
 	// cruisingGrowth is the most that the limit rises in a round trip. Faster, and
 	// the client whose base happens to be highest would crowd the others out.
-	cruisingGrowth = 0.07
+	cruisingGrowth = 0.1
 	// calmWindows in a row with no backlog begin another opening.
-	calmWindows = 10
+	calmWindows = 6
 
-	// sameLatency is the ratio within which two latencies count as equal.
-	sameLatency = 1.1
+	// Within sameLatency, two latencies count as equal. Past floodRise, once chance
+	// cannot explain it, a window need not be precise to be acted on.
+	sameLatency, floodRise = 1.1, 1.25
 	// A fall of the capacity, or of the latency, to this share calls for a drain.
 	// So that a hiccup does not, the first such window cuts only to hiccupShare.
-	steepFall, hiccupShare = 0.7, 0.85
+	steepFall, hiccupShare = 0.8, 0.85
 )
 
 type search struct {
@@ -56,148 +48,122 @@ type search struct {
 	base   tally // latencies with no backlog, as far as is known
 	window window
 	seen   reading // the last window
-	// firstWave is how many attempts make the first base; 0 once a drain has measured it.
-	firstWave float64
-	highest   float64 // the highest load since the last drain; 0 until a window has cruised
-	drain     drain
+	from   reading // the one before the last step of a drain
+	first  firstWave
 
-	calm     int32 // windows in a row with no backlog, above the load before the last drain
+	late       float64 // the weight of the opening's late successes, less what prompt ones made up for
+	highest    float64 // the highest load since the last drain
+	due, epoch float64 // the time of the next regular drain, and the wall clock at time 0
+
 	phase    searchPhase
+	reason   drainReason
+	calm     int8 // windows in a row with no backlog, above the load before the last drain
+	company  int8 // for how many more regular drains a crowd is suspected
 	startled bool // the last window showed a steep fall of the capacity
-}
-
-// A reading is what a window showed.
-type reading struct{ load, latency float64 }
-
-func (s *search) open(limit, epoch float64) {
-	// At a narrow service, the second half of the wave already waits for the first.
-	s.limit, s.firstWave, s.drain.epoch = limit, math.Ceil(limit/2), epoch
-}
-
-// reopen begins an opening from one task, and keeps the base.
-func (s *search) reopen(task float64) {
-	s.setLimit(task)
-	s.phase, s.window, s.seen.load, s.calm = opening, window{}, 0, 0
+	sudden   bool // it came from one window to the next
+	leapt    bool // the first wave ended close together
+	measured bool // a drain has measured the base
 }
 
 func (s *search) setLimit(limit float64) { s.limit = min(max(limit, s.least), s.most) }
 
+// rebase takes the window for the base.
+func (s *search) rebase() { s.base, s.first.median = s.window.tally, 0 }
+
+// trusted reports whether the base is known to hold no backlog. At a narrow
+// service, even the first wave met one.
+func (s *search) trusted() bool { return s.measured || s.window.load() > 1.5*s.first.size }
+
 func (s *search) margin() float64 { return 1 + scatterMargin*min(s.base.scatter(), 2) }
 
+// scatter is the higher of two, as a backlog evens latencies out.
+func (s *search) scatter() float64 { return max(s.base.scatter(), s.window.scatter()) }
+
+// rise is the window's latency over the base, and noise is its standard error.
+func (s *search) rise() float64  { return s.window.latency() / s.base.latency() }
+func (s *search) noise() float64 { return math.Sqrt(s.scatter() * (1/s.window.n + 1/s.base.n)) }
+
+func (s *search) plainlyRisen() bool { return s.rise() > floodRise*s.margin()*(1+2*s.noise()) }
+
+// full returns the load to keep at a service of some capacity.
+func (s *search) full(capacity float64) float64 {
+	own := ownBacklog
+	if s.crowded() {
+		own = crowdBacklog
+	}
+	return capacity*headroom*s.margin() + own*s.window.task()
+}
+
 func (s *search) succeeded(t *traffic, a *Attempt) {
-	latency, w := a.latency(), &s.window
-	if latency == 0 {
+	if a.latency() == 0 {
 		return
 	}
-	count := min(latency/(hitShare*t.latency), 1)
-	first := s.phase == opening && float64(a.number-1)*a.Weight < s.firstWave || s.base.n == 0
-	if first {
-		if base := s.base.latency(); base < shortestTrip && base < hitShare*latency {
-			s.base = tally{} // those were cache hits
-		}
-		s.base.add(latency, count)
-	}
-	if s.phase == opening && t.wanted(a) {
-		s.grow(a, count)
-	}
+	count, load := min(a.latency()/(hitShare*t.latency), 1), a.load
 	switch {
-	case first:
-	case w.skip > 0:
-		w.skip -= count * a.Weight
-	default:
+	case s.phase != opening:
 		// Attempts that start in a batch each saw only a part of the load that followed.
-		load := a.load
-		if s.phase != opening {
-			load = max(load, min(t.load, 2*load, s.limit))
-		}
-		w.record(a, load, count*count, t.wanted(a))
-		// A drain is measured against a calm window at the cruising load.
-		if s.phase == cruising && a.EndedAt >= s.drain.due && s.highest > 0 && !s.startled {
-			s.drainWithOthers(t, a.EndedAt)
-		} else if w.n >= fewestSamples {
-			s.review(t, a)
-		}
-	}
-}
-
-// grow raises the limit for a success in the opening, as far as that one vouches for.
-func (s *search) grow(a *Attempt, count float64) {
-	latency, usual := a.latency(), s.base.latency()*(1+s.base.scatter())
-	growth := float64(openingGrowth)
-	if usual >= longTrip {
-		growth++
-	}
-	room := min(growth*min(usual/latency, 1), safeShare*a.Timeout/latency)
-	step := (growth - 1) * min(latency/shortestTrip, count)
-	s.setLimit(max(s.limit, min(s.limit+step*a.Weight, room*a.load)))
-}
-
-// review acts on the window once it is clear enough, and then begins the next.
-func (s *search) review(t *traffic, a *Attempt) {
-	w := &s.window
-	if s.base.n*w.task() < s.firstWave-0.5 && w.weight < 4*s.firstWave {
-		return // the quickest of the first wave come back first, and make the base too low
-	}
-	scatter := max(w.scatter(), s.base.scatter())
-	precise, rise := w.precise(scatter), w.latency()/s.base.latency()
-	flooded := rise > openingRise*(1+2*math.Sqrt(scatter/w.n+scatter/s.base.n))
-	wanted := w.wanted >= w.n/2
-
-	switch {
-	case s.phase == draining && (precise || s.plainlyFree(scatter)):
-		s.judgeDrain(t, a)
-	case s.phase == draining:
+		load = max(load, min(t.load, 2*load, s.limit))
+	case s.first.includes(a):
+		s.measureWave(t, a, count)
 		return
-	case !wanted && precise:
-		s.stand(rise)
-	case wanted && s.phase == opening && (precise || flooded):
-		s.judgeOpening(t, flooded, rise)
-	case wanted && s.phase == cruising && (precise || flooded && w.whole()):
-		s.cruise(t, a, rise)
 	default:
+		s.open(t, a, count)
+	}
+
+	w := &s.window
+	if w.skip > 0 {
+		w.skip -= count * a.Weight
 		return
 	}
-	*w = window{skip: w.skip}
+	w.record(a, load, count*count, t.wanted(a))
+	if a.EndedAt >= s.due && s.drainOnTime(t) || w.n >= fewestSamples && s.review(t, a) {
+		s.planDrain(a.EndedAt)
+		*w = window{skip: w.skip}
+	}
 }
 
-func (s *search) look() reading { return reading{s.window.load(), s.window.latency()} }
+// review acts on the window if it is clear enough, and reports whether it was.
+func (s *search) review(t *traffic, a *Attempt) bool {
+	w := &s.window
+	precise, wanted := w.precise(s.scatter()), w.wanted >= w.n/2
+	switch {
+	case s.phase == draining && (precise || s.plainlyFutile()):
+		s.judgeDrain(t)
+	case s.first.awaited(w):
+		return false
+	case precise && !wanted:
+		s.stand()
+	case wanted && s.phase == opening && (precise || s.flooded()):
+		s.judgeOpening(t)
+	case wanted && s.phase == cruising && (precise || w.whole() && s.plainlyRisen()):
+		s.cruise(t, a)
+	default:
+		return false
+	}
+	return true
+}
 
 // stand follows a service whose load the limit does not set.
-func (s *search) stand(rise float64) {
-	if s.seen = s.look(); rise < 1 || s.seen.load < s.limit/2 {
-		s.base, s.drain.floor = s.window.tally, s.seen.latency
+func (s *search) stand() {
+	if s.seen, s.late = s.window.reading(), 0; s.rise() < 1 || s.seen.load < s.limit/2 {
+		s.rebase()
 	}
 }
 
-func (s *search) judgeOpening(t *traffic, flooded bool, rise float64) {
-	earlier := s.seen
-	s.seen, s.highest = s.look(), 0
-	// A timeout, the ceiling or the top of the range may keep the load from growing.
-	stuck := s.seen.load < sameLatency*earlier.load && s.limit < 2*s.seen.load
-	switch {
-	case flooded && s.seen.load/rise > narrowWaves*s.firstWave:
-		// The opening's windows miss its slowest attempts, so its base is too low.
-		s.beginDrain(t, rise/headroom)
-	case flooded || stuck && s.firstWave > 0:
-		s.beginDrain(t, rise)
-	case stuck:
-		s.phase = cruising
-	case rise < sameLatency:
-		s.base = s.window.tally // it has more samples
+func (s *search) cruise(t *traffic, a *Attempt) {
+	w, rise, startled := &s.window, s.rise(), s.startled
+	if w.latency()*suddenRise*(1+s.noise()) < s.seen.latency && w.load() >= s.seen.load {
+		s.suspectCrowd() // others have drained
 	}
-}
-
-func (s *search) cruise(t *traffic, a *Attempt, rise float64) {
-	w, d := &s.window, &s.drain
-	s.seen = s.look()
-	load, startled := s.seen.load, s.startled
-	if load < 1.5*w.task() && !s.crowded() {
-		s.base, d.floor, rise = w.tally, s.seen.latency, 1 // a task that runs alone has no backlog
+	if !startled {
+		s.sudden = w.latency() > suddenRise*s.seen.latency
 	}
-	aim := max((load*headroom*s.margin()+(ownBacklog+d.claim)*w.task())/rise, d.claim*w.task())
+	s.seen = w.reading()
+	load := s.seen.load
+	aim := s.full(load) / rise
 	s.highest = max(s.highest, load)
 	s.startled = aim < min(load, steepFall*s.highest)
-	if s.calm++; s.seen.latency > sameLatency*s.margin()*d.floor || load < d.from.load {
+	if s.calm = min(s.calm+1, calmWindows); rise > sameLatency*s.margin() || load < s.from.load {
 		s.calm = 0
 	}
 
@@ -205,20 +171,15 @@ func (s *search) cruise(t *traffic, a *Attempt, rise float64) {
 	case s.startled && !startled:
 		s.setLimit(min(s.limit, max(aim, hiccupShare*load)))
 	case s.startled, rise < steepFall:
-		d.alone = true
-		s.beginDrain(t, rise)
+		s.beginDrain(t, afterChange, rise)
 	case aim < load:
 		s.setLimit(min(s.limit, aim))
-	case s.calm >= calmWindows && 2*s.seen.latency < safeShare*a.Timeout:
-		s.phase, s.seen.load, s.calm = opening, 0, 0
+	case s.calm == calmWindows && 2*s.seen.latency < safeShare*a.Timeout:
+		s.reopen(s.limit)
 	default:
-		aim = min(aim, load+cruisingGrowth*w.weight+w.task())
-		if s.baseInDoubt() {
-			aim = min(aim, d.from.load)
-		}
-		s.setLimit(max(s.limit, aim))
+		s.setLimit(max(s.limit, min(aim, load+cruisingGrowth*w.weight+w.task())))
 		if rise*sameLatency*s.margin() < 1 {
-			s.base, d.floor = w.tally, min(d.floor, s.seen.latency)
+			s.rebase()
 		}
 	}
 }

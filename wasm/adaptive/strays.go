@@ -8,8 +8,8 @@ const (
 	// Attempts that hung while later ones were answered need only one.
 	futileCuts, mostStrays = 3, 0.4
 	// A service may also shed load by not answering. So fewer of the attempts that
-	// hang can be strays, and fewer still where a retry cures them.
-	mostHanging, mostCurable = 0.2, 0.04
+	// hang can be strays, where a retry cures them.
+	mostCurable = 0.04
 	// belowAccepted is how far under what the service accepted those cuts must have gone.
 	belowAccepted = 0.9
 	// Up to chanceShare times the usual share is chance, and so are chanceExcess more.
@@ -21,8 +21,10 @@ const (
 	// that was cured counts as cureWorth, and a task's last as lastRetryWorth.
 	hopelessAfter, cureWorth, lastRetryWorth, mostCures = 6, 4, 3, 64
 
-	// longestRun is how many tasks in a row may be strays. More is an outage.
-	longestRun = 300
+	// A run has between so many tasks in a row. More is an outage.
+	shortestRun, longestRun = 8, 300
+	// runDensity is the share of its starts that are pushed back. A quota lets more through.
+	runDensity = 0.95
 	// A run is paid for with spare, of which each answer earns some. A task that is
 	// refused for good costs 1, and one that is retried or never connected, less.
 	firstSpare, sparePerAnswer, cheapProbe = 16, 0.25, 0.25
@@ -83,10 +85,10 @@ func (s *strays) hopeless() bool { return s.cures <= -hopelessAfter && s.run <= 
 // usual reports whether the push-back so far is within the share.
 func (s *strays) usual() bool { return s.share > 0 && s.excess <= chanceExcess+s.clump }
 
-// hangsAgain reports whether a retry has hung, where none has yet been cured.
-// Such retries come to hold most lanes, and only first attempts tell of the load.
-func (s *strays) hangsAgain(t *traffic, a *Attempt) bool {
-	return a.isRetry() && s.cures <= 0 && t.successes > 0 && t.hung(a)
+// failsAgain reports whether a retry has hung or was pushed back among answers, where
+// none has yet been cured. Until one is, only first attempts tell of the load.
+func (s *strays) failsAgain(t *traffic, a *Attempt) bool {
+	return s.cures <= 0 && (t.passedOver(a) || a.isRetry() && t.successes > 0 && t.hung(a))
 }
 
 // explain is asked before a cut. It reports whether push-back has gone on at a
@@ -97,8 +99,6 @@ func (s *strays) explain(t *traffic, c *ceiling, a *Attempt, p *PushBack) bool {
 	most := mostStrays
 	if t.hung(a) && s.cures > 0 {
 		most = mostCurable
-	} else if t.hung(a) {
-		most = mostHanging
 	}
 	trickle := s.failures < most*s.attempts
 	if c.futile == 0 || !trickle && c.futile%futileCuts == 0 {
@@ -113,6 +113,26 @@ func (s *strays) explain(t *traffic, c *ceiling, a *Attempt, p *PushBack) bool {
 	}
 	s.most = most
 	s.share, s.excess, s.clump = s.failures/s.attempts, 0, min(2*s.largestCut, longestRun)
+	s.recount(a.EndedAt)
+	return true
+}
+
+// explainRun is asked as a cut ends. It reports whether the cut met a run of tasks
+// for one bad host, so that such runs are usual from now on. Tasks with retries
+// need no such guess, as their retries fail too.
+func (s *strays) explainRun(c *ceiling, a *Attempt) bool {
+	lost := c.lost / a.Weight
+	if lost < shortestRun || c.phase == cutting && c.limit > belowAccepted*c.before {
+		return false // it was no lower a load than the service had accepted
+	}
+	share := c.lost / (c.lost + c.accepted)
+	unbroken := lost > runDensity*float64(c.lastLost-c.firstLost)
+	if !unbroken || share > mostStrays || c.slowedAt > 0 || c.paced || c.confirmed || c.wait > 0 || c.retried {
+		s.share = 0
+		return false
+	}
+	s.share, s.most = max(s.share, share), mostStrays
+	s.excess, s.clump = 0, min(s.clump+2*lost, s.spare)
 	s.recount(a.EndedAt)
 	return true
 }

@@ -11,14 +11,12 @@ import (
 // shortfalls are the targets that are missed, with what is reached instead. Tests
 // hold on to that, and docs/auto.md lists them.
 var shortfalls = map[string]float64{
-	// The first wave and one step of the opening flood a few cores.
-	"TestServicesThatQueue/thread-pool: the worst latency":      2.2,
-	"TestLatenciesThatMislead/time-sharing: the median latency": 4,
-	// The job lasts as long as its slowest host, which has too few tasks to repay a search.
-	"TestEachKeyFindsItsOwnLimit/equal-work: the median speed": 0.7,
-	// Each newcomer takes the backlog of the others for the base.
-	"TestSchedulersShareAService/16-one-by-one: the median latency over the unloaded": 16,
-	"TestSchedulersShareAService/16-one-by-one: the median fairness":                  0.01,
+	// A pool on two cores: a limit of 3 already makes 1.5, and the opening adds to that.
+	"TestServicesThatQueue/thread-pool: the worst latency": 2.2,
+	// The job lasts as long as its slowest host, which any high fixed limit keeps full.
+	"TestEachKeyFindsItsOwnLimit/equal-work: the median speed": 0.9,
+	// Such a run shows only at its timeouts, and then looks like an outage.
+	"TestACrawlerWithoutKeysIsNotHeldUpByBadHosts/without-retries/hanging-in-runs: the median speed": 0.7,
 }
 
 // target returns the bound that a test must keep.
@@ -77,6 +75,32 @@ func TestLatenciesThatMislead(t *testing.T) {
 	eachKind(t, unsteadyKinds, meetsTheDefaults)
 }
 
+func TestUnusualServices(t *testing.T) {
+	takesLong(t)
+	eachKind(t, unusualKinds, meetsTheDefaults)
+}
+
+func TestFollowsAServiceThatComesToTakeMore(t *testing.T) { eachKind(t, raisedKinds, meetsTheDefaults) }
+
+func TestHeavyTasksAreNotFlooded(t *testing.T) {
+	for _, c := range []struct {
+		name    string
+		workers int
+		most    float64
+	}{{"pool-of-4", 4, 12}, {"processes", math.MaxInt, 20}} {
+		heavy := kind{c.name, 2, 4, func(j *job, _ *rand.Rand) {
+			j.workers, j.speed, j.tasks = always(c.workers), sharing(j.capacity), 200
+		}}
+		t.Run(c.name, func(t *testing.T) {
+			var peaks []float64
+			eachSeed(func(seed uint64) { peaks = append(peaks, heavy.job(seed).auto().peak) })
+			t.Logf("at most %s at once", spread(peaks))
+			atMost(t, "the median peak", median(peaks), c.most)
+			atLeast(t, "the median speed", median(score(t, heavy, nil).speed), 0.85)
+		})
+	}
+}
+
 func TestRefusalsThatAreNotRetried(t *testing.T) {
 	eachKind(t, unthrownKinds, func(t *testing.T, k kind) {
 		s := score(t, k, func(j *job) { j.unthrown = true })
@@ -89,12 +113,10 @@ func TestLongCalls(t *testing.T) {
 	takesLong(t)
 	var speeds, latencies []float64
 	// These jobs are short and differ widely, so the median needs more of them.
-	eachSeed(func(seed uint64) {
-		for i := range uint64(24) {
-			j := longCalls.job(24*seed + i)
-			auto, best := j.auto(), j.best()
-			speeds, latencies = append(speeds, auto.rate/best.rate), append(latencies, auto.latency/best.latency)
-		}
+	eachOfSeed(24, func(seed uint64) {
+		j := longCalls.job(seed)
+		auto, best := j.auto(), j.best()
+		speeds, latencies = append(speeds, auto.rate/best.rate), append(latencies, auto.latency/best.latency)
 	})
 	t.Logf("speed %s; latency %s", spread(speeds), spread(latencies))
 	atLeast(t, "the median speed", median(speeds), 0.8)
@@ -109,7 +131,7 @@ func TestShortJobsBeatAFixedTwenty(t *testing.T) {
 	ample := kind{"ample", 1000, 1000, func(*job, *rand.Rand) {}}
 	for _, c := range []struct{ tasks, want float64 }{{50, 1}, {200, 1.8}, {1000, 4}} {
 		var ratios []float64
-		eachSeed(func(seed uint64) {
+		eachOfSeed(24, func(seed uint64) {
 			j := ample.job(seed)
 			j.tasks = int(c.tasks)
 			ratios = append(ratios, j.auto().rate/j.fixed(20).rate)
@@ -231,11 +253,19 @@ func crawl(name string, how answer, longest float64) kind {
 
 func TestACrawlerWithoutKeysIsNotHeldUpByBadHosts(t *testing.T) {
 	takesLong(t)
-	eachKind(t, []kind{
+	kinds := []kind{
 		crawl("dead-alone", dropped, 1), crawl("dead-in-runs", dropped, 200),
 		crawl("refusing-alone", refused, 1), crawl("refusing-in-runs", refused, 200),
 		crawl("hanging-alone", ignored, 1), crawl("hanging-in-runs", ignored, 200),
-	}, meetsTheDefaults)
+	}
+	eachKind(t, kinds, meetsTheDefaults)
+	t.Run("without-retries", func(t *testing.T) {
+		eachKind(t, kinds, func(t *testing.T, k kind) {
+			// Much depends on where the first run falls, so the median needs more jobs.
+			s := scoreMany(t, k, 3, func(j *job) { j.retries = 0 })
+			reaches(t, "the median speed", median(s.speed), 0.85)
+		})
+	})
 }
 
 func TestSchedulersShareAService(t *testing.T) {
@@ -248,7 +278,8 @@ func TestSchedulersShareAService(t *testing.T) {
 	}{{"4", 4, 0}, {"16", 16, 0}, {"4-one-by-one", 4, 20}, {"16-one-by-one", 16, 7}} {
 		t.Run(c.name, func(t *testing.T) {
 			var speeds, latencies, fairness []float64
-			eachSeed(func(seed uint64) {
+			// Shares differ widely from one job to the next, so the median needs more of them.
+			eachOfSeed(6, func(seed uint64) {
 				j := shared.job(seed)
 				j.clients, j.stagger = c.clients, c.stagger*j.latency
 				auto := j.auto()

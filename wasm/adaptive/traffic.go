@@ -31,8 +31,9 @@ type traffic struct {
 	lastEnd float64
 	silence float64 // the longest between two ends, lately
 
-	successes          float64 // up to recentAttempts
-	latency, usualLoad float64 // their running means
+	latency, usualLoad float64 // the running means of successes
+	successes          int32   // up to recentAttempts
+	instant            bool    // the last attempt took no time, so a silence may be one tick of a coarse clock
 }
 
 func (t *traffic) ended(a *Attempt) {
@@ -41,11 +42,14 @@ func (t *traffic) ended(a *Attempt) {
 	usual := min(stallTrips*t.latency, stallSilences*t.silence+shortestStall*t.latency)
 	long := silence > usual*(1+busyLoad*share)+timerSlack
 	t.silence = max(t.silence*(1-share/recentTrips), min(silence, usual/2+timerSlack))
+	if t.successes == 0 {
+		t.silence = silence // attempts that started together may end together
+	}
 	// Silence in every round trip is a slower service.
-	if long && t.successes >= fewestSamples && float64(a.number-t.stalledTo)*a.Weight > t.load {
+	if long && !t.instant && t.successes >= fewestSamples && float64(a.number-t.stalledTo)*a.Weight > t.load {
 		t.stalledTo = t.starts
 	}
-	t.lastEnd = a.EndedAt
+	t.lastEnd, t.instant = a.EndedAt, a.latency() == 0
 }
 
 func (t *traffic) average(a *Attempt) {
@@ -54,8 +58,8 @@ func (t *traffic) average(a *Attempt) {
 		latency = min(latency, stallTrips*t.latency+timerSlack)
 	}
 	t.successes = min(t.successes+1, recentAttempts)
-	t.latency += (latency - t.latency) / t.successes
-	t.usualLoad += (a.load - t.usualLoad) / t.successes
+	t.latency += (latency - t.latency) / float64(t.successes)
+	t.usualLoad += (a.load - t.usualLoad) / float64(t.successes)
 }
 
 // wanted reports whether a task was held back while an attempt ran.

@@ -12,7 +12,11 @@ const (
 	fewestSamples, mostSamples = 6, 400
 )
 
-func wantedPrecision(tasks float64) float64 { return precision + coarseness/tasks }
+// samplesNeeded returns how many make a latency known, given the scatter of one.
+func samplesNeeded(scatter, tasks float64) float64 {
+	wanted := precision + coarseness/tasks
+	return min(scatter/(wanted*wanted), mostSamples)
+}
 
 // A window measures the successes under one limit, as they end. Following those
 // that started under it would mean waiting for the slowest.
@@ -33,6 +37,11 @@ func (w *window) record(a *Attempt, load, count float64, wanted bool) {
 	}
 }
 
+// A reading is what a window showed.
+type reading struct{ load, latency float64 }
+
+func (w *window) reading() reading { return reading{w.load(), w.latency()} }
+
 func (w *window) load() float64 { return w.loads / w.n }
 
 // task is the mean weight of one.
@@ -43,7 +52,7 @@ func (w *window) whole() bool { return w.n >= fewestSamples && w.weight >= w.loa
 
 // precise reports whether its latency is known, given the scatter of one sample.
 func (w *window) precise(scatter float64) bool {
-	return w.whole() && (math.Sqrt(scatter/w.n) <= wantedPrecision(w.load()/w.task()) || w.n >= mostSamples)
+	return w.whole() && w.n >= samplesNeeded(scatter, w.load()/w.task())
 }
 
 // A tally sums up latencies by their square roots. A plain mean is at the mercy
@@ -55,6 +64,10 @@ func (t *tally) add(latency, count float64) {
 	t.n += count
 	t.roots += count * math.Sqrt(latency)
 	t.squares += count * latency
+}
+
+func (t *tally) join(other tally) {
+	t.n, t.roots, t.squares = t.n+other.n, t.roots+other.roots, t.squares+other.squares
 }
 
 // latency is the typical one.
