@@ -54,7 +54,7 @@ type Attempt struct {
 	FirstTrouble Mark
 }
 
-func (a *Attempt) latency() float64 { return max(a.EndedAt-a.at, 0) }
+func (a *Attempt) latency() float64 { return greater(a.EndedAt-a.at, 0) }
 
 func (a *Attempt) isRetry() bool { return a.FirstTrouble.number != 0 }
 
@@ -85,7 +85,7 @@ func (e *Estimator) SetRange(least, most int64) {
 
 // Limit returns the weight that should run at once.
 func (e *Estimator) Limit() int64 {
-	return int64(max(min(e.search.limit, e.ceiling.lanes()), e.search.least))
+	return int64(greater(lesser(e.search.limit, e.ceiling.lanes()), e.search.least))
 }
 
 // NextStart returns the time before which no attempt should start.

@@ -82,28 +82,28 @@ func (s *search) measureWave(t *traffic, a *Attempt, count float64) {
 // and the more that chance may have made it prompt.
 func (s *search) open(t *traffic, a *Attempt, count float64) {
 	weight, base := count*a.Weight, s.base.latency()
-	lateness := max(a.latency()/max(s.first.median, base)-1, 0) / (promptWithin - 1)
+	lateness := greater(a.latency()/greater(s.first.median, base)-1, 0) / (promptWithin - 1)
 	if lateness > 1 {
 		s.late += weight
 		return
 	}
-	if s.late = max(s.late-promptWorth*weight, 0); s.late > 0 || !t.wanted(a) {
+	if s.late = greater(s.late-promptWorth*weight, 0); s.late > 0 || !t.wanted(a) {
 		return
 	}
-	times, load := growth, max(a.load, refill*s.first.size)
+	times, load := growth, greater(a.load, refill*s.first.size)
 	if base >= longTrip {
 		times = longGrowth
 	} else if !s.leapt && a.load < waryBelow*s.first.size {
 		times, load = waryGrowth, a.load
 	}
 	times = 1 + (times-1)*(1-lateness)/(1+scatterDamping*s.base.scatter())
-	s.grow(a, min(max(times*load, a.load+a.Weight), s.limit+stepWorth*times*weight), a.load)
+	s.grow(a, lesser(greater(times*load, a.load+a.Weight), s.limit+stepWorth*times*weight), a.load)
 }
 
 // grow raises the limit, as far as the timeout of an attempt that met some load allows.
 func (s *search) grow(a *Attempt, limit, load float64) {
-	limit = min(limit, load*safeShare*a.Timeout/a.latency())
-	s.setLimit(s.limit + max(limit-s.limit, 0)*min(a.latency()/shortestTrip, 1))
+	limit = lesser(limit, load*safeShare*a.Timeout/a.latency())
+	s.setLimit(s.limit + greater(limit-s.limit, 0)*lesser(a.latency()/shortestTrip, 1))
 }
 
 // reopen begins another opening, and keeps the base.

@@ -65,7 +65,7 @@ type search struct {
 	measured bool // a drain has measured the base
 }
 
-func (s *search) setLimit(limit float64) { s.limit = min(max(limit, s.least), s.most) }
+func (s *search) setLimit(limit float64) { s.limit = lesser(greater(limit, s.least), s.most) }
 
 // rebase takes the window for the base.
 func (s *search) rebase() { s.base, s.first.median = s.window.tally, 0 }
@@ -74,10 +74,10 @@ func (s *search) rebase() { s.base, s.first.median = s.window.tally, 0 }
 // service, even the first wave met one.
 func (s *search) trusted() bool { return s.measured || s.window.load() > 1.5*s.first.size }
 
-func (s *search) margin() float64 { return 1 + scatterMargin*min(s.base.scatter(), 2) }
+func (s *search) margin() float64 { return 1 + scatterMargin*lesser(s.base.scatter(), 2) }
 
 // scatter is the higher of two, as a backlog evens latencies out.
-func (s *search) scatter() float64 { return max(s.base.scatter(), s.window.scatter()) }
+func (s *search) scatter() float64 { return greater(s.base.scatter(), s.window.scatter()) }
 
 // rise is the window's latency over the base, and noise is its standard error.
 func (s *search) rise() float64  { return s.window.latency() / s.base.latency() }
@@ -98,11 +98,11 @@ func (s *search) succeeded(t *traffic, a *Attempt) {
 	if a.latency() == 0 {
 		return
 	}
-	count, load := min(a.latency()/(hitShare*t.latency), 1), a.load
+	count, load := lesser(a.latency()/(hitShare*t.latency), 1), a.load
 	switch {
 	case s.phase != opening:
 		// Attempts that start in a batch each saw only a part of the load that followed.
-		load = max(load, min(t.load, 2*load, s.limit))
+		load = greater(load, lesser(lesser(t.load, s.limit), 2*load))
 	case s.first.includes(a):
 		s.measureWave(t, a, count)
 		return

@@ -47,18 +47,18 @@ type strays struct {
 }
 
 func (s *strays) answered(a *Attempt) {
-	s.run, s.spare = 0, min(s.spare+sparePerAnswer, longestRun)
+	s.run, s.spare = 0, lesser(s.spare+sparePerAnswer, longestRun)
 	if a.isRetry() {
-		s.cures, s.suspects = min(max(s.cures, -hopelessAfter)+cureWorth, mostCures), 0
+		s.cures, s.suspects = lesser(greater(s.cures, -hopelessAfter)+cureWorth, mostCures), 0
 	} else if s.suspects > 0 && a.at >= s.suspectedAt {
-		s.cures, s.suspects = max(s.cures-min(s.suspects, hopelessAfter), -2*hopelessAfter), 0
+		s.cures, s.suspects = greater(s.cures-lesser(s.suspects, hopelessAfter), -2*hopelessAfter), 0
 	}
 
 	s.attempts++
-	s.excess = max(s.excess-min(chanceShare*s.share, 2*s.most), 0)
+	s.excess = greater(s.excess-lesser(chanceShare*s.share, 2*s.most), 0)
 	// Only futile cuts raise the share, or a slow overload could pass for strays.
 	if s.share*s.attempts > straysPerDecay {
-		s.share, s.clump = min(shareDecay*s.share, 1.5*s.failures/s.attempts), (1+shareDecay)/2*s.clump
+		s.share, s.clump = lesser(shareDecay*s.share, 1.5*s.failures/s.attempts), (1+shareDecay)/2*s.clump
 		s.recount(a.EndedAt)
 	}
 }

@@ -37,11 +37,11 @@ type traffic struct {
 }
 
 func (t *traffic) ended(a *Attempt) {
-	silence := a.EndedAt - max(t.lastEnd, a.at)
-	share := min(a.Weight/t.load, 1)
-	usual := min(stallTrips*t.latency, stallSilences*t.silence+shortestStall*t.latency)
+	silence := a.EndedAt - greater(t.lastEnd, a.at)
+	share := lesser(a.Weight/t.load, 1)
+	usual := lesser(stallTrips*t.latency, stallSilences*t.silence+shortestStall*t.latency)
 	long := silence > usual*(1+busyLoad*share)+timerSlack
-	t.silence = max(t.silence*(1-share/recentTrips), min(silence, usual/2+timerSlack))
+	t.silence = greater(t.silence*(1-share/recentTrips), lesser(silence, usual/2+timerSlack))
 	if t.successes == 0 {
 		t.silence = silence // attempts that started together may end together
 	}
@@ -55,7 +55,7 @@ func (t *traffic) ended(a *Attempt) {
 func (t *traffic) average(a *Attempt) {
 	latency := a.latency()
 	if t.stalled(a) {
-		latency = min(latency, stallTrips*t.latency+timerSlack)
+		latency = lesser(latency, stallTrips*t.latency+timerSlack)
 	}
 	t.successes = min(t.successes+1, recentAttempts)
 	t.latency += (latency - t.latency) / float64(t.successes)

@@ -15,7 +15,7 @@ const (
 // samplesNeeded returns how many make a latency known, given the scatter of one.
 func samplesNeeded(scatter, tasks float64) float64 {
 	wanted := precision + coarseness/tasks
-	return min(scatter/(wanted*wanted), mostSamples)
+	return lesser(scatter/(wanted*wanted), mostSamples)
 }
 
 // A window measures the successes under one limit, as they end. Following those
@@ -74,7 +74,7 @@ func (t *tally) join(other tally) {
 func (t *tally) latency() float64 { return t.roots * t.roots / (t.n * t.n) }
 
 // scatter is the variance that one sample brings to the logarithm of latency.
-func (t *tally) scatter() float64 { return 4 * max(t.squares*t.n/(t.roots*t.roots)-1, 0) }
+func (t *tally) scatter() float64 { return 4 * greater(t.squares*t.n/(t.roots*t.roots)-1, 0) }
 
 // doubt is the standard error of latency, as a share of it.
 func (t *tally) doubt() float64 { return math.Sqrt(t.scatter() / t.n) }

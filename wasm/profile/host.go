@@ -19,6 +19,7 @@ type job struct {
 	keys, priorities int32
 	timeout          float64
 	retries          int64
+	adapts           bool
 	rates            []rate.Rate
 }
 
@@ -28,16 +29,21 @@ func (j job) run() {
 	e := batch.Encoder{Server: new(batch.Server).Start()}
 	e.Open(&scheduler.Config{})
 	e.SetConcurrency(0, &scheduler.Concurrency{Min: 10, Max: 10})
+	if j.adapts {
+		e.SetConcurrency(0, &scheduler.Concurrency{Min: 8, Max: 12})
+	}
 	e.SetRates(0, j.rates, 0)
 	terms := scheduler.Terms{Weight: 1, Cost: scheduler.NoCost, Timeout: inf, Deadline: inf}
 	if terms.Retry.Retries = j.retries; j.timeout > 0 {
 		terms.Timeout = j.timeout
 	}
 	e.SetTerms(&terms)
+	now := 0.0
 	for start := time.Now(); time.Since(start) < j.seconds*time.Second; {
 		j.add(&e)
 		for left := j.wave; left > 0; {
-			left -= play(&e, e.Send(schema.CallDecide, 0))
+			now++
+			left -= play(&e, e.Send(schema.CallDecide, now))
 		}
 	}
 }

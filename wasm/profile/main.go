@@ -28,6 +28,7 @@ func main() {
 		{seconds: 4, wave: 1000, keys: 600},
 		{seconds: 2, wave: 1000, timeout: 1000},
 		{seconds: 3, wave: 1000, retries: 1},
+		{seconds: 4, wave: 1000, adapts: true},
 		{seconds: 2, wave: 1000, rates: []rate.Rate{{Limit: 1e15, Interval: 1000}}},
 	} {
 		j.run()

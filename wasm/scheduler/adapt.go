@@ -60,20 +60,18 @@ func (s *Scheduler) stopAdapting(sc *scope) {
 // adaptToStart follows the issue of a start or a resumption.
 func (s *Scheduler) adaptToStart(_ int32, t *task) {
 	marks := s.adapters.marks.Reach(t.lane)
-	marks[0], marks[1] = s.markStart(&s.whole, t), mark{}
+	s.markStart(&s.whole, t, &marks[0])
 	if t.key != noKey {
-		marks[1] = s.markStart(s.scope(t.key), t)
+		s.markStart(s.scope(t.key), t, &marks[1])
 	}
 }
 
-func (s *Scheduler) markStart(sc *scope, t *task) mark {
-	if sc.estimator == 0 {
-		return mark{}
+func (s *Scheduler) markStart(sc *scope, t *task, m *mark) {
+	if m.by = 0; sc.estimator != 0 {
+		e := s.adapter(sc)
+		m.Mark, m.by = e.Started(float64(s.weight(t)), float64(sc.used), s.now), e.id
+		sc.limit = e.Limit()
 	}
-	e := s.adapter(sc)
-	m := e.Started(float64(s.terms.of(t.terms).Weight), float64(sc.used), s.now)
-	sc.limit = e.Limit()
-	return mark{m, e.id}
 }
 
 // adaptToEnd comes before an attempt leaves its lane, or as it becomes overdue.
@@ -81,24 +79,24 @@ func (s *Scheduler) markStart(sc *scope, t *task) mark {
 func (s *Scheduler) adaptToEnd(slot int32, t *task, ending *Ending, at float64) {
 	marks, terms, kind := s.adapters.marks.Reach(t.lane), s.terms.of(t.terms), ending.PushBack.Kind
 	a := adaptive.Attempt{Weight: float64(terms.Weight), Timeout: terms.Timeout, EndedAt: at}
-	p := adaptive.PushBack{Wait: min(ending.PushBack.WaitMs, s.MaxHold), Refused: kind >= PushBackRefusal, Keyed: t.key != noKey}
-	var earlier [2]mark
+	earlier, retried := &untroubled, false
 	if terms.Retry.Retries > 0 {
 		attempt := int64(s.progress.At(slot).attempt)
-		p.Retried = ending.Failed && attempt <= terms.Retry.Retries
+		retried = ending.Failed && attempt <= terms.Retry.Retries
 		if attempt > 1 || kind != PushBackNone {
 			earlier = s.firstTrouble(slot, marks, kind != PushBackNone)
 		}
 	}
 	tell := func(sc *scope, which int) {
-		if sc.estimator == 0 || s.adapter(sc).id != marks[which].by {
+		e := s.adapter(sc)
+		if e.id != marks[which].by {
 			return
 		}
-		e := s.adapter(sc)
 		a.Mark, a.FirstTrouble = marks[which].Mark, earlier[which].Mark
 		switch {
 		case kind != PushBackNone:
-			e.PushedBack(&a, &p)
+			wait := min(ending.PushBack.WaitMs, s.MaxHold)
+			e.PushedBack(&a, &adaptive.PushBack{Wait: wait, Refused: kind >= PushBackRefusal, Retried: retried, Keyed: t.key != noKey})
 		case ending.Failed:
 			e.Failed(&a)
 		default:
@@ -111,20 +109,25 @@ func (s *Scheduler) adaptToEnd(slot int32, t *task, ending *Ending, at float64) 
 			return // a key's push-back is not the scheduler's
 		}
 	}
-	tell(&s.whole, 0)
+	if s.whole.estimator != 0 {
+		tell(&s.whole, 0)
+	}
 }
+
+// untroubled is never written.
+var untroubled [2]mark
 
 // firstTrouble returns the marks of the first earlier attempt of a task that was
 // pushed back, or none. It notes this attempt's if it is the first.
-func (s *Scheduler) firstTrouble(slot int32, marks *[2]mark, pushedBack bool) (none [2]mark) {
+func (s *Scheduler) firstTrouble(slot int32, marks *[2]mark, pushedBack bool) *[2]mark {
 	first, task := s.adapters.troubles.Reach(slot), s.order.Order(slot)+1
 	if first.task == task {
-		return first.marks
+		return &first.marks
 	}
 	if pushedBack {
 		*first = trouble{task, *marks}
 	}
-	return none
+	return &untroubled
 }
 
 // adaptToDemand tells a scope's estimator if it keeps the next task, which may
@@ -133,7 +136,7 @@ func (s *Scheduler) adaptToDemand(sc *scope, next int32) {
 	if next == 0 || s.paused {
 		return
 	}
-	if e := s.adapter(sc); !sc.fits(s.terms.of(s.tasks.At(next).terms).Weight) || e.NextStart() > s.now {
+	if e := s.adapter(sc); !sc.fits(s.weight(s.tasks.At(next))) || e.NextStart() > s.now {
 		e.HeldBack()
 	}
 }
