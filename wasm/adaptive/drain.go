@@ -27,9 +27,6 @@ const (
 	deepestDrain, shallowestDrain = 0.25, 0.8
 	// stepRise is the rise that is assumed after a free step, unless the base is near.
 	stepRise = 1.7
-	// Latency falls by the load's ratio to some power. These powers make a step
-	// free, and futile.
-	freeAbove, futileBelow = 0.75, 0.5
 	// If latency rises by spoilingRise instead, the service changed meanwhile.
 	spoilingRise = 1.4
 	// restoredShare of the load comes back at once after a futile drain. If other
@@ -66,7 +63,7 @@ func (s *search) planDrain(now float64) {
 		trips = max(tripsPerDrain, windowsPerDrain*samplesNeeded(s.base.scatter(), tasks)/tasks)
 	}
 	_, power := math.Frexp(trips * max(s.seen.latency, 1))
-	period := math.Ldexp(1, power)
+	period := float64(int64(1) << min(power, 52))
 	if s.due > now+period/8 || s.due < now-period/4 {
 		s.due = period*math.Ceil((s.epoch+now)/period+1.0/8) - s.epoch
 	}
@@ -135,7 +132,11 @@ func (s *search) judgeDrain(t *traffic) {
 	// An opening's base is a little low, and more so for scattered latencies.
 	aboveBase := rise > 1.02+math.Sqrt(s.base.scatter())/2+2*s.noise()
 	s.rebase()
-	if cut > sameLatency && fall > math.Pow(cut, freeAbove) && s.limit > s.least && !atBase {
+	// Latency falls by the cut to some power. Above 3/4 the step was free, and below
+	// 1/2 futile. math.Pow would add kilobytes to the module.
+	futileBelow := math.Sqrt(cut)
+	freeAbove := futileBelow * math.Sqrt(futileBelow)
+	if cut > sameLatency && fall > freeAbove && s.limit > s.least && !atBase {
 		if s.highest = 0; near {
 			s.beginDrain(t, nextStep, 1)
 		} else {
@@ -143,7 +144,7 @@ func (s *search) judgeDrain(t *traffic) {
 		}
 		return
 	}
-	s.endDrain(fall, fall < math.Pow(cut, futileBelow), aboveBase, s.sudden && rise < newcomerRise)
+	s.endDrain(fall, fall < futileBelow, aboveBase, s.sudden && rise < newcomerRise)
 }
 
 func (s *search) endDrain(fall float64, futile, aboveBase, likeANewcomer bool) {
