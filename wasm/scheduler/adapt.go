@@ -58,7 +58,7 @@ func (s *Scheduler) stopAdapting(sc *scope) {
 }
 
 // adaptToStart follows the issue of a start or a resumption.
-func (s *Scheduler) adaptToStart(_ int32, t *task) {
+func (s *Scheduler) adaptToStart(t *task) {
 	marks := s.adapters.marks.Reach(t.lane)
 	s.markStart(&s.whole, t, &marks[0])
 	if t.key != noKey {

@@ -112,7 +112,7 @@ func (s *Scheduler) issueUnderRules(is *issue, c *Command, t *task, own *scope) 
 		own.used += s.weight(t)
 	}
 	if s.adapters.inUse && (!s.Shared || t.has(permitted)) {
-		s.adaptToStart(is.slot, t)
+		s.adaptToStart(t)
 	}
 	s.place(t.key)
 }
