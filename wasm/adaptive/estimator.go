@@ -4,8 +4,8 @@
 // A service that is given too much either queues it or turns it away. So there
 // are two bounds, and the lower one is the limit:
 //
-//   - The search (search.go, opening.go, drain.go) watches latency, and keeps the
-//     service's backlog short.
+//   - The search (search.go, opening.go, drain.go, crowd.go) watches latency, and
+//     keeps the service's backlog short.
 //   - The ceiling (ceiling.go, resume.go) watches push-back, and keeps to what the
 //     service accepts.
 //
@@ -20,9 +20,8 @@ package adaptive
 
 import "math"
 
-// DefaultInitial is the limit to begin with. It gets through 50 tasks as soon as a
-// fixed 20 does. It is twice the threads of Node's pool, whose backlog thus shows
-// within the first wave.
+// DefaultInitial is the limit to begin with. From a lower one, 50 tasks would take
+// longer than at a fixed 20.
 const DefaultInitial = 8
 
 // memory is how long what was learned of a service is worth keeping unused.
@@ -91,6 +90,11 @@ func (e *Estimator) Limit() int64 {
 // NextStart returns the time before which no attempt should start.
 func (e *Estimator) NextStart() float64 { return e.ceiling.nextStart }
 
+// HasStrays reports whether some push-back is known to come at any load, and to outlast retries.
+func (e *Estimator) HasStrays() bool {
+	return e.strays.cures < 0 || e.strays.cures == 0 && e.strays.share > 0
+}
+
 // Closing reports whether the service is turning so much away that a retry
 // would only be used up.
 func (e *Estimator) Closing() bool { return e.ceiling.closing() }
@@ -136,6 +140,7 @@ func (e *Estimator) Succeeded(a *Attempt) {
 // nothing, but it was not turned away.
 func (e *Estimator) Failed(a *Attempt) {
 	e.traffic.ended(a)
+	e.traffic.waste(a)
 	e.answered(a)
 }
 
@@ -149,6 +154,8 @@ func (e *Estimator) answered(a *Attempt) {
 	case c.phase == steady:
 		c.awaitTest(t, a)
 	case a.number <= c.cutAt: // it began before the cut
+	case c.phase == cutting && c.resumedWith == 0 && c.lost <= a.Weight && e.search.phase == opening:
+		c.lift(a.EndedAt) // a lone push-back may be chance, and an opening would soon meet a real limit again
 	case c.phase != cutting && t.successes <= 1, s.explainRun(c, a):
 		c.lift(a.EndedAt) // nothing is known of a service that was down from the start
 	default:
@@ -163,7 +170,8 @@ func (e *Estimator) PushedBack(a *Attempt, p *PushBack) {
 	if t.timedOutInStall(a) {
 		return
 	}
-	s.count(t, a, p)
+	t.waste(a)
+	s.count(t, a)
 	switch {
 	case s.hopeless():
 		c.lift(a.EndedAt)

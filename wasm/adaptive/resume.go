@@ -14,8 +14,6 @@ const (
 	underRate, overRate = 0.98, 1.1
 	// futileShare lowers the ceiling further if cuts have not stopped the push-back.
 	futileShare = 0.85
-	// afterOutage is the first stride then. An outage says nothing of the capacity.
-	afterOutage = 0.25
 
 	// sameCeiling is the ratio within which a cut confirms the one before it.
 	sameCeiling = 1.25
@@ -35,7 +33,7 @@ type meter struct{ accepted, time float64 }
 // resume settles the ceiling once the service has answered again.
 func (c *ceiling) resume(t *traffic, a *Attempt) {
 	now, wasClosed := a.EndedAt, c.phase != cutting
-	outage := wasClosed && !c.wasClosed && (now-c.closedAt > longestGap+t.latency || c.limitsLoad() && c.slowedAt > 0)
+	outage := wasClosed && !c.wasClosed && (now-c.closedAt > longestGap+t.latency)
 	earlier := c.resumedWith
 	if c.refused {
 		c.settleRefusals(t, a, wasClosed, outage)
@@ -53,17 +51,11 @@ func (c *ceiling) resume(t *traffic, a *Attempt) {
 		c.limit = max(math.Floor(c.limit), 1)
 		c.stride = max(firstStride, a.Weight/c.limit/4) // only a whole task more is a test
 	}
-	if outage {
-		c.stride = max(c.stride, afterOutage)
-	}
 	c.confirmed = c.limit < sameCeiling*earlier && earlier < sameCeiling*c.limit
 	c.planTest(a)
 	c.phase, c.trial, c.wasClosed, c.settledAt = steady, false, wasClosed, t.starts
 	c.resumedAt, c.pressedAt, c.resumedWith, c.accepted = now, now, c.limit, 0
 }
-
-// limitsLoad reports whether the service is known to limit its load rather than its rate.
-func (c *ceiling) limitsLoad() bool { return c.confirmed && !c.paced && c.wait == 0 }
 
 func (c *ceiling) settleRefusals(t *traffic, a *Attempt, wasClosed, outage bool) {
 	lowest, rate := c.limit, never
@@ -83,12 +75,10 @@ func (c *ceiling) settleRefusals(t *traffic, a *Attempt, wasClosed, outage bool)
 	load := min(backOff*c.before, underRate*rate)
 
 	switch {
-	case c.limitsLoad() && !wasClosed:
-		// It now limits it to less.
+	case c.confirmed && !c.paced && c.wait == 0 && !wasClosed:
+		// It is known to limit its load, and now limits it to less.
 	case lowest < backOff*load:
 		c.paced = true
-	case c.futile > 0 && c.resumedWith > 0 && lowest > 1.5*rate+a.Weight:
-		c.paced = true // a hold stopped the cut early
 	case c.paced:
 		// It is a limit on load after all if cuts stop at one place, above the mean load.
 		same := math.Abs(lowest-c.lowest) <= max(0.05*lowest, a.Weight/2)
@@ -131,7 +121,7 @@ func (c *ceiling) planTest(a *Attempt) {
 func (c *ceiling) countFutile(t *traffic, a *Attempt) {
 	tested := a.load > c.resumedWith+a.Weight/2
 	if c.paced {
-		tested = backOff*c.limit > c.resumedWith
+		tested = c.trial || backOff*c.limit > c.resumedWith
 	}
 	if c.futile++; tested || c.limit == never {
 		c.futile = 0

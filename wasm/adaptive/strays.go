@@ -18,8 +18,8 @@ const (
 	straysPerDecay, shareDecay = 32, 0.9
 
 	// Retries are hopeless once hopelessAfter more have failed than were cured. One
-	// that was cured counts as cureWorth, and a task's last as lastRetryWorth.
-	hopelessAfter, cureWorth, lastRetryWorth, mostCures = 6, 4, 3, 64
+	// that was cured counts as cureWorth.
+	hopelessAfter, cureWorth, mostCures = 6, 4, 64
 
 	// A run has between so many tasks in a row. More is an outage.
 	shortestRun, longestRun = 8, 300
@@ -43,11 +43,13 @@ type strays struct {
 	// were pushed back, while other tasks were answered both before and after.
 	cures, suspects, suspectedAt float64
 
-	run, spare float64 // run counts the first attempts pushed back in a row
+	// run rises with each first attempt that is pushed back, and falls with each answer.
+	// Past longestRun the service is down or flooded, whatever becomes of retries.
+	run, spare float64
 }
 
 func (s *strays) answered(a *Attempt) {
-	s.run, s.spare = 0, lesser(s.spare+sparePerAnswer, longestRun)
+	s.run, s.spare = greater(lesser(s.run, 2*longestRun)-1, 0), lesser(s.spare+sparePerAnswer, longestRun)
 	if a.isRetry() {
 		s.cures, s.suspects = lesser(greater(s.cures, -hopelessAfter)+cureWorth, mostCures), 0
 	} else if s.suspects > 0 && a.at >= s.suspectedAt {
@@ -66,13 +68,11 @@ func (s *strays) answered(a *Attempt) {
 func (s *strays) recount(now float64) { s.failures, s.attempts, s.largestCut, s.since = 0, 0, 0, now }
 
 // count notes an attempt that was pushed back.
-func (s *strays) count(t *traffic, a *Attempt, p *PushBack) {
+func (s *strays) count(t *traffic, a *Attempt) {
 	if !a.isRetry() {
 		s.run++
 	} else if t.passedOver(a) {
-		if s.suspects, s.suspectedAt = s.suspects+1, a.EndedAt; !p.Retried {
-			s.suspects += lastRetryWorth - 1
-		}
+		s.suspects, s.suspectedAt = s.suspects+1, a.EndedAt
 	}
 	s.attempts++
 	s.failures++

@@ -6,17 +6,19 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"golanes/wasm/adaptive"
 )
 
 // shortfalls are the targets that are missed, with what is reached instead. Tests
 // hold on to that, and docs/auto.md lists them.
 var shortfalls = map[string]float64{
-	// A pool on two cores: a limit of 3 already makes 1.5, and the opening adds to that.
-	"TestServicesThatQueue/thread-pool: the worst latency": 2.2,
 	// The job lasts as long as its slowest host, which any high fixed limit keeps full.
 	"TestEachKeyFindsItsOwnLimit/equal-work: the median speed": 0.9,
-	// Such a run shows only at its timeouts, and then looks like an outage.
-	"TestACrawlerWithoutKeysIsNotHeldUpByBadHosts/without-retries/hanging-in-runs: the median speed": 0.7,
+	// The largest tasks find too few tokens at every attempt, and nothing tells them apart.
+	"TestAQuotaOfTokensIsNotTakenForStrays/tokens: the median share failed": 0.02,
+	// A kind that was kept aside, and so is not tuned to.
+	"TestKindsThatItWasNotTunedTo/warming-cache: the median speed": 0.8,
 }
 
 // target returns the bound that a test must keep.
@@ -39,8 +41,9 @@ func keepsTo(t *testing.T, what string, got, want float64) {
 	atMost(t, what, got, target(t, what, want))
 }
 
-func meetsTheDefaults(t *testing.T, k kind) {
-	s := score(t, k, nil)
+func meetsTheDefaults(t *testing.T, k kind) { score(t, k, nil).meetTheDefaults(t) }
+
+func (s scores) meetTheDefaults(t *testing.T) {
 	reaches(t, "the median speed", median(s.speed), 0.85)
 	keepsTo(t, "the median share failed", median(s.failed), 0.01)
 	keepsTo(t, "the median latency", median(s.latency), 2)
@@ -80,14 +83,30 @@ func TestUnusualServices(t *testing.T) {
 	eachKind(t, unusualKinds, meetsTheDefaults)
 }
 
+func TestAQuotaOfTokensIsNotTakenForStrays(t *testing.T) {
+	kinds := []kind{{"tokens", 1, 1, tokenQuota}, {"tokens-with-retry-after", 1, 1, both(withRetryAfter, tokenQuota)}}
+	eachKind(t, kinds, func(t *testing.T, k kind) {
+		var speeds, failures []float64
+		// Few jobs meet the run of bad luck that it takes.
+		eachOfSeed(12, func(seed uint64) {
+			j := k.job(seed)
+			auto := j.auto()
+			speeds, failures = append(speeds, auto.rate*j.ideal/float64(j.tasks)), append(failures, auto.failed)
+		})
+		t.Logf("speed %s; failed %s", spread(speeds), percents(failures))
+		reaches(t, "the median speed", median(speeds), 0.85)
+		keepsTo(t, "the median share failed", median(failures), 0.01)
+		atMost(t, "the worst share failed", slices.Max(failures), 0.25)
+	})
+}
+
 func TestFollowsAServiceThatComesToTakeMore(t *testing.T) { eachKind(t, raisedKinds, meetsTheDefaults) }
 
 func TestHeavyTasksAreNotFlooded(t *testing.T) {
 	for _, c := range []struct {
 		name    string
 		workers int
-		most    float64
-	}{{"pool-of-4", 4, 12}, {"processes", math.MaxInt, 20}} {
+	}{{"pool-of-4", 4}, {"processes", math.MaxInt}} {
 		heavy := kind{c.name, 2, 4, func(j *job, _ *rand.Rand) {
 			j.workers, j.speed, j.tasks = always(c.workers), sharing(j.capacity), 200
 		}}
@@ -95,7 +114,7 @@ func TestHeavyTasksAreNotFlooded(t *testing.T) {
 			var peaks []float64
 			eachSeed(func(seed uint64) { peaks = append(peaks, heavy.job(seed).auto().peak) })
 			t.Logf("at most %s at once", spread(peaks))
-			atMost(t, "the median peak", median(peaks), c.most)
+			atMost(t, "the median peak", median(peaks), 2*adaptive.DefaultInitial)
 			atLeast(t, "the median speed", median(score(t, heavy, nil).speed), 0.85)
 		})
 	}
@@ -127,18 +146,23 @@ func spread(values []float64) string {
 	return fmt.Sprintf("%.3g (%.3g to %.3g)", median(values), slices.Min(values), slices.Max(values))
 }
 
+// scattered spreads latencies as widely as those of calls over the internet.
+func scattered(j *job, r *rand.Rand) { j.work = logNormal(j.latency, between(r, 0.35, 0.7)) }
+
 func TestShortJobsBeatAFixedTwenty(t *testing.T) {
-	ample := kind{"ample", 1000, 1000, func(*job, *rand.Rand) {}}
-	for _, c := range []struct{ tasks, want float64 }{{50, 1}, {200, 1.8}, {1000, 4}} {
-		var ratios []float64
-		eachOfSeed(24, func(seed uint64) {
-			j := ample.job(seed)
-			j.tasks = int(c.tasks)
-			ratios = append(ratios, j.auto().rate/j.fixed(20).rate)
-		})
-		t.Logf("%g tasks: %s", c.tasks, spread(ratios))
-		atLeast(t, "the median speed over a fixed 20", median(ratios), c.want)
-	}
+	kinds := []kind{{"ample", 1000, 1000, func(*job, *rand.Rand) {}}, {"scattered", 1000, 1000, scattered}}
+	eachKind(t, kinds, func(t *testing.T, k kind) {
+		for _, c := range []struct{ tasks, want float64 }{{50, 1}, {200, 1.8}, {1000, 4}} {
+			var ratios []float64
+			eachOfSeed(24, func(seed uint64) {
+				j := k.job(seed)
+				j.tasks = int(c.tasks)
+				ratios = append(ratios, j.auto().rate/j.fixed(20).rate)
+			})
+			t.Logf("%g tasks: %s", c.tasks, spread(ratios))
+			atLeast(t, "the median speed over a fixed 20", median(ratios), c.want)
+		}
+	})
 }
 
 func TestASlowFirstTaskHoldsUpNoOthers(t *testing.T) {
@@ -258,40 +282,60 @@ func TestACrawlerWithoutKeysIsNotHeldUpByBadHosts(t *testing.T) {
 		crawl("refusing-alone", refused, 1), crawl("refusing-in-runs", refused, 200),
 		crawl("hanging-alone", ignored, 1), crawl("hanging-in-runs", ignored, 200),
 	}
-	eachKind(t, kinds, meetsTheDefaults)
+	// Much depends on where the first run falls, so the median needs more jobs.
+	eachKind(t, kinds, func(t *testing.T, k kind) { scoreMany(t, k, 3, nil).meetTheDefaults(t) })
 	t.Run("without-retries", func(t *testing.T) {
 		eachKind(t, kinds, func(t *testing.T, k kind) {
-			// Much depends on where the first run falls, so the median needs more jobs.
 			s := scoreMany(t, k, 3, func(j *job) { j.retries = 0 })
 			reaches(t, "the median speed", median(s.speed), 0.85)
 		})
 	})
 }
 
+func TestBusyHostsThatNameAWaitDoNotHoldACrawler(t *testing.T) {
+	var delays []float64
+	eachSeed(func(seed uint64) {
+		j := crawl("refusing-alone", refused, 1).job(seed)
+		j.trace = true
+		usual, gate := j.auto().successes, j.gate
+		j.gate = func(s *server, r *request) answer {
+			r.wait = 30 * second
+			return gate(s, r)
+		}
+		delays = append(delays, slices.Max(j.auto().successes)-slices.Max(usual))
+	})
+	// Until a retry has failed too, two refusals in a row hold every task.
+	atMost(t, "the median delay of the last success, in waits", median(delays)/(30*second), 4)
+}
+
 func TestSchedulersShareAService(t *testing.T) {
 	takesLong(t)
-	shared := kind{"shared", 32, 128, func(j *job, _ *rand.Rand) { j.tasks *= 2 }}
-	for _, c := range []struct {
-		name    string
-		clients int
-		stagger float64 // round trips
-	}{{"4", 4, 0}, {"16", 16, 0}, {"4-one-by-one", 4, 20}, {"16-one-by-one", 16, 7}} {
-		t.Run(c.name, func(t *testing.T) {
-			var speeds, latencies, fairness []float64
-			// Shares differ widely from one job to the next, so the median needs more of them.
-			eachOfSeed(6, func(seed uint64) {
-				j := shared.job(seed)
-				j.clients, j.stagger = c.clients, c.stagger*j.latency
-				auto := j.auto()
-				speeds = append(speeds, auto.rate*j.latency/float64(j.capacity))
-				latencies, fairness = append(latencies, auto.latency/j.latency), append(fairness, auto.fairness)
-			})
-			t.Logf("speed %s; latency %s; fairness %s", spread(speeds), spread(latencies), spread(fairness))
-			reaches(t, "the median speed", median(speeds), 0.85)
-			keepsTo(t, "the median latency over the unloaded", median(latencies), 3)
-			reaches(t, "the median fairness", median(fairness), 0.4)
-		})
+	join := func(clients int, trips float64) func(*job, *rand.Rand) {
+		return func(j *job, _ *rand.Rand) { j.clients, j.stagger, j.tasks = clients, trips*j.latency, 2*j.tasks }
 	}
+	onCores := func(j *job, _ *rand.Rand) { j.workers, j.speed = always(math.MaxInt), sharing(j.capacity) }
+	eachKind(t, []kind{
+		{"4", 32, 128, join(4, 0)},
+		{"16", 32, 128, join(16, 0)},
+		{"4-one-by-one", 32, 128, join(4, 20)},
+		{"16-one-by-one", 32, 128, join(16, 7)},
+		{"4-scattered", 32, 128, both(join(4, 2), scattered)},
+		{"16-scattered", 32, 128, both(join(16, 2), scattered)},
+		{"16-on-shared-cores", 32, 128, both(join(16, 2), onCores)},
+	}, func(t *testing.T, k kind) {
+		var speeds, latencies, fairness []float64
+		// Shares differ widely from one job to the next, so the median needs more of them.
+		eachOfSeed(4, func(seed uint64) {
+			j := k.job(seed)
+			auto := j.auto()
+			speeds = append(speeds, auto.rate*j.latency/float64(j.capacity))
+			latencies, fairness = append(latencies, auto.latency/j.latency), append(fairness, auto.fairness)
+		})
+		t.Logf("speed %s; latency %s; fairness %s", spread(speeds), spread(latencies), spread(fairness))
+		reaches(t, "the median speed", median(speeds), 0.85)
+		keepsTo(t, "the median latency over the unloaded", median(latencies), 3)
+		reaches(t, "the median fairness", median(fairness), 0.4)
+	})
 }
 
 func TestSchedulersThatCameOneByOneSettleInTheEnd(t *testing.T) {

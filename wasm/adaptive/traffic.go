@@ -5,6 +5,8 @@ const (
 	recentAttempts = 32
 	// recentTrips is how many round trips a silence is remembered.
 	recentTrips = 8
+	// The time of a failed attempt is remembered for wasteMemory successes.
+	wasteMemory, cloggedShare = 1024, 0.2
 
 	// A silence means that the caller's own event loop stood still if it lasts for
 	// stallTrips round trips, or for stallSilences of the longest that are usual.
@@ -30,6 +32,7 @@ type traffic struct {
 	load    float64 // as of the last start
 	lastEnd float64
 	silence float64 // the longest between two ends, lately
+	wasted  float64 // the share of the load, lately, that did not succeed
 
 	latency, usualLoad float64 // the running means of successes
 	successes          int32   // up to recentAttempts
@@ -54,6 +57,7 @@ func (t *traffic) ended(a *Attempt) {
 
 func (t *traffic) average(a *Attempt) {
 	latency := a.latency()
+	t.wasted *= 1 - 1.0/wasteMemory
 	if t.stalled(a) {
 		latency = lesser(latency, stallTrips*t.latency+timerSlack)
 	}
@@ -61,6 +65,17 @@ func (t *traffic) average(a *Attempt) {
 	t.latency += (latency - t.latency) / float64(t.successes)
 	t.usualLoad += (a.load - t.usualLoad) / float64(t.successes)
 }
+
+// waste counts the time for which a failed attempt kept its lane.
+func (t *traffic) waste(a *Attempt) {
+	if t.successes > 0 && !t.stalled(a) {
+		t.wasted += (1 - t.wasted) * a.latency() / (a.latency() + wasteMemory*t.latency + 1)
+	}
+}
+
+// clogged reports whether so many lanes wait for a timeout that the load at the
+// service comes and goes with them, whatever the limit.
+func (t *traffic) clogged() bool { return t.wasted > cloggedShare }
 
 // wanted reports whether a task was held back while an attempt ran.
 func (t *traffic) wanted(a *Attempt) bool { return a.number <= t.heldUpTo }

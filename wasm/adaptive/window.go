@@ -4,7 +4,7 @@ import "math"
 
 const (
 	// precision is the standard error, as a share, at which a latency is known.
-	precision = 0.06
+	precision = 0.07
 	// coarseness is added to that at a load of one task, and less as the load grows.
 	// The next limit is then so far away that a rough figure will do.
 	coarseness = 0.12
@@ -75,6 +75,3 @@ func (t *tally) latency() float64 { return t.roots * t.roots / (t.n * t.n) }
 
 // scatter is the variance that one sample brings to the logarithm of latency.
 func (t *tally) scatter() float64 { return 4 * greater(t.squares*t.n/(t.roots*t.roots)-1, 0) }
-
-// doubt is the standard error of latency, as a share of it.
-func (t *tally) doubt() float64 { return math.Sqrt(t.scatter() / t.n) }

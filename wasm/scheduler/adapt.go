@@ -141,6 +141,12 @@ func (s *Scheduler) adaptToDemand(sc *scope, next int32) {
 	}
 }
 
+// meetsStrays reports whether some tasks are known to be refused whatever the others
+// do. Two of those in a row are no reason to hold the rest.
+func (s *Scheduler) meetsStrays() bool {
+	return s.whole.estimator != 0 && s.adapter(&s.whole).HasStrays()
+}
+
 // pacedUntil returns the time before which an adaptive scope starts nothing.
 func (s *Scheduler) pacedUntil(sc *scope) float64 { return s.adapter(sc).NextStart() }
 

@@ -52,7 +52,7 @@ func (s *Scheduler) heed(key int32, p *PushBack, at float64) (notBefore float64)
 		s.hold(key, p.WaitMs, at)
 	default:
 		// One busy host must not stop a crawler.
-		if s.holds.refusals > 1 {
+		if s.holds.refusals > 1 && !s.meetsStrays() {
 			s.hold(noKey, min(p.WaitMs, longestGuessedHold), at)
 		}
 		return at + min(p.WaitMs, s.MaxHold)
