@@ -61,7 +61,7 @@ type ceiling struct {
 	stride         float64
 	pressedAt      float64 // when it last held a task back
 
-	futile    int32 // cuts in a row after which push-back came again, with no test to provoke it
+	futile    int8 // cuts in a row after which push-back came again, with no test to provoke it
 	phase     ceilingPhase
 	paced     bool // the service counts starts rather than load, so they are spread evenly
 	trial     bool // they are so only for a test

@@ -7,7 +7,7 @@ const (
 	// The first wave has no lower load to be compared with. Each of its successes adds
 	// firstStep lanes, up to firstGrowth times its size. Tasks that share a few cores
 	// look like a wide service until the second wave has ended, so that is modest.
-	firstStep, firstGrowth = 3, 2
+	firstStep, firstGrowth = 6, 2.5
 
 	// growth is the most that a success vouches for, over the load that it met.
 	// From longTrip on, a round trip is dear, and longGrowth holds.
@@ -34,6 +34,9 @@ const (
 type firstWave struct {
 	size, ended float64 // weights
 	median      float64 // 0 once a better base is known
+	// The slower half runs beside the second wave, which may hold it up. So it counts
+	// for no longer than the spread of the quicker half makes likely.
+	longest float64
 }
 
 // includes reports whether a success helps to make the first base. Later attempts
@@ -50,9 +53,10 @@ func (s *search) measureWave(t *traffic, a *Attempt, count float64) {
 	}
 	if f.ended < f.size/2 {
 		s.base.add(latency, count)
-		f.median = latency
+		spread := latency / s.base.latency()
+		f.median, f.longest = latency, latency*spread*spread
 	} else {
-		s.base.add(min(latency, hungTrips*max(f.median, s.base.latency())), count) // one outlier must not make the base
+		s.base.add(min(latency, f.longest), count)
 	}
 	if ended := f.ended + a.Weight; t.wanted(a) {
 		s.grow(a, min(f.size+firstStep*ended, firstGrowth*f.size), ended)
@@ -63,8 +67,11 @@ func (s *search) measureWave(t *traffic, a *Attempt, count float64) {
 // open raises the limit for a prompt success. It vouches for less the later it is,
 // and the more that chance may have made it prompt.
 func (s *search) open(t *traffic, a *Attempt, count float64) {
-	weight, base := count*a.Weight, s.base.latency()
-	lateness := greater(a.latency()/greater(s.first.median, base)-1, 0) / (promptWithin - 1)
+	weight, base := count*a.Weight, s.first.median
+	if base == 0 {
+		base = s.base.latency()
+	}
+	lateness := greater(a.latency()/base-1, 0) / (promptWithin - 1)
 	if lateness > 1 {
 		s.late += weight
 		return
@@ -72,12 +79,17 @@ func (s *search) open(t *traffic, a *Attempt, count float64) {
 	if s.late = greater(s.late-promptWorth*weight, 0); s.late > 0 || !t.wanted(a) {
 		return
 	}
-	times := growth
+	times, step := growth, float64(stepWorth)
 	if base >= longTrip {
 		times = longGrowth
+	} else if s.first.median > 0 {
+		// A short first wave may have been slow from warming up, or from a busy event loop.
+		if step /= 2; a.load < 2*s.first.size {
+			return
+		}
 	}
 	times = 1 + (times-1)*(1-lateness)/(1+scatterDamping*s.base.scatter())
-	s.grow(a, lesser(greater(times*a.load, a.load+a.Weight), s.limit+stepWorth*times*weight), a.load)
+	s.grow(a, lesser(greater(times*a.load, a.load+a.Weight), s.limit+step*times*weight), a.load)
 }
 
 // grow raises the limit, as far as the timeout of an attempt that met some load allows.

@@ -14,6 +14,8 @@ const (
 	underRate, overRate = 0.98, 1.1
 	// futileShare lowers the ceiling further if cuts have not stopped the push-back.
 	futileShare = 0.85
+	// The count of such cuts starts over at mostFutile, to fit a byte.
+	mostFutile = 120
 
 	// sameCeiling is the ratio within which a cut confirms the one before it.
 	sameCeiling = 1.25
@@ -123,7 +125,7 @@ func (c *ceiling) countFutile(t *traffic, a *Attempt) {
 	if c.paced {
 		tested = c.trial || backOff*c.limit > c.resumedWith
 	}
-	if c.futile++; tested || c.limit == never {
+	if c.futile = c.futile%mostFutile + 1; tested || c.limit == never {
 		c.futile = 0
 	}
 }

@@ -88,7 +88,7 @@ func (s *strays) usual() bool { return s.share > 0 && s.excess <= chanceExcess+s
 // failsAgain reports whether a retry has hung or was pushed back among answers, where
 // none has yet been cured. Until one is, only first attempts tell of the load.
 func (s *strays) failsAgain(t *traffic, a *Attempt) bool {
-	return s.cures <= 0 && (t.passedOver(a) || a.isRetry() && t.successes > 0 && t.hung(a))
+	return s.cures <= 0 && t.successes >= fewestSamples && (t.passedOver(a) || a.isRetry() && t.hung(a))
 }
 
 // explain is asked before a cut. It reports whether push-back has gone on at a

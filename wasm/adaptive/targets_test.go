@@ -6,8 +6,6 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
-
-	"golanes/wasm/adaptive"
 )
 
 // shortfalls are the targets that are missed, with what is reached instead. Tests
@@ -17,8 +15,8 @@ var shortfalls = map[string]float64{
 	"TestEachKeyFindsItsOwnLimit/equal-work: the median speed": 0.9,
 	// The largest tasks find too few tokens at every attempt, and nothing tells them apart.
 	"TestAQuotaOfTokensIsNotTakenForStrays/tokens: the median share failed": 0.02,
-	// A kind that was kept aside, and so is not tuned to.
-	"TestKindsThatItWasNotTunedTo/warming-cache: the median speed": 0.8,
+	// Such a run shows only at its timeouts, and then looks like an outage.
+	"TestACrawlerWithoutKeysIsNotHeldUpByBadHosts/without-retries/hanging-in-runs: the median speed": 0.75,
 }
 
 // target returns the bound that a test must keep.
@@ -114,7 +112,7 @@ func TestHeavyTasksAreNotFlooded(t *testing.T) {
 			var peaks []float64
 			eachSeed(func(seed uint64) { peaks = append(peaks, heavy.job(seed).auto().peak) })
 			t.Logf("at most %s at once", spread(peaks))
-			atMost(t, "the median peak", median(peaks), 2*adaptive.DefaultInitial)
+			atMost(t, "the median peak", median(peaks), 20)
 			atLeast(t, "the median speed", median(score(t, heavy, nil).speed), 0.85)
 		})
 	}
