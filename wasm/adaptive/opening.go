@@ -8,6 +8,8 @@ const (
 	// firstStep lanes, up to firstGrowth times its size. Tasks that share a few cores
 	// look like a wide service until the second wave has ended, so that is modest.
 	firstStep, firstGrowth = 6, 2.5
+	// Two of its latencies within this ratio ended in a clump.
+	clumpWithin = 1.01
 
 	// growth is the most that a success vouches for, over the load that it met.
 	// From longTrip on, a round trip is dear, and longGrowth holds.
@@ -36,7 +38,10 @@ type firstWave struct {
 	median      float64 // 0 once a better base is known
 	// The slower half runs beside the second wave, which may hold it up. So it counts
 	// for no longer than the spread of the quicker half makes likely.
-	longest float64
+	longest float32
+	// Successes that come in a clump have waited for the event loop, so their latencies
+	// are too long. The last one before that then stands in for the median.
+	beforeClump float32
 }
 
 // includes reports whether a success helps to make the first base. Later attempts
@@ -49,14 +54,19 @@ func (f *firstWave) includes(a *Attempt) bool {
 func (s *search) measureWave(t *traffic, a *Attempt, count float64) {
 	f, latency := &s.first, a.latency()
 	if base := s.base.latency(); base < shortestTrip && base < hitShare*latency {
-		s.base, f.ended = tally{}, 0 // those were cache hits
+		s.base, *f, s.clumped = tally{}, firstWave{size: f.size}, false // those were cache hits
 	}
 	if f.ended < f.size/2 {
 		s.base.add(latency, count)
 		spread := latency / s.base.latency()
-		f.median, f.longest = latency, latency*spread*spread
+		if latency < clumpWithin*f.median {
+			s.clumped = f.beforeClump > 0
+		} else if !s.clumped {
+			f.beforeClump = float32(f.median)
+		}
+		f.median, f.longest = latency, float32(latency*spread*spread)
 	} else {
-		s.base.add(min(latency, f.longest), count)
+		s.base.add(min(latency, float64(f.longest)), count)
 	}
 	if ended := f.ended + a.Weight; t.wanted(a) {
 		s.grow(a, min(f.size+firstStep*ended, firstGrowth*f.size), ended)
@@ -70,6 +80,8 @@ func (s *search) open(t *traffic, a *Attempt, count float64) {
 	weight, base := count*a.Weight, s.first.median
 	if base == 0 {
 		base = s.base.latency()
+	} else if s.clumped && base < longTrip {
+		base = float64(s.first.beforeClump)
 	}
 	lateness := greater(a.latency()/base-1, 0) / (promptWithin - 1)
 	if lateness > 1 {

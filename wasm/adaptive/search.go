@@ -51,6 +51,7 @@ type search struct {
 	drain    drainKind
 	company  int8 // for how many more regular drains a crowd is suspected (crowd.go)
 	startled bool // the last window showed a steep fall of the capacity
+	clumped  bool // some of the first wave ended in a clump
 	measured bool // a drain has measured the base
 }
 
