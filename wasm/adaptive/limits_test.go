@@ -239,3 +239,10 @@ func TestAJobEndsIfItsServiceHangsForGood(t *testing.T) {
 		atMost(t, "the job's time", j.auto().time, 10*minute)
 	})
 }
+
+func TestOrdinaryErrorsCountAsLoadOnTheService(t *testing.T) {
+	seeded(30, 30_000, func(j job) {
+		j.gate, j.retries = chance(0.7, failed), 0
+		atMost(t, "the latency over the unloaded", j.auto().latency/j.latency, 1.7)
+	})
+}

@@ -5,7 +5,7 @@ const (
 	recentAttempts = 32
 	// recentTrips is how many round trips a silence is remembered.
 	recentTrips = 8
-	// The time of a failed attempt is remembered for wasteMemory successes.
+	// The time of an attempt that hung is remembered for wasteMemory successes.
 	wasteMemory, cloggedShare = 1024, 0.2
 
 	// A silence means that the caller's own event loop stood still if it lasts for
@@ -32,7 +32,7 @@ type traffic struct {
 	load    float64 // as of the last start
 	lastEnd float64
 	silence float64 // the longest between two ends, lately
-	wasted  float64 // the share of the load, lately, that did not succeed
+	wasted  float64 // the share of the load, lately, that hung
 
 	latency, usualLoad float64 // the running means of successes
 	successes          int32   // up to recentAttempts
@@ -66,9 +66,9 @@ func (t *traffic) average(a *Attempt) {
 	t.usualLoad += (a.load - t.usualLoad) / float64(t.successes)
 }
 
-// waste counts the time for which a failed attempt kept its lane.
+// waste counts the time for which a failed attempt kept its lane, if it hung.
 func (t *traffic) waste(a *Attempt) {
-	if t.successes > 0 && !t.stalled(a) {
+	if t.successes > 0 && t.hung(a) && !t.stalled(a) {
 		t.wasted += (1 - t.wasted) * a.latency() / (a.latency() + wasteMemory*t.latency + 1)
 	}
 }
