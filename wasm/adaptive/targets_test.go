@@ -98,7 +98,10 @@ func TestAQuotaOfTokensIsNotTakenForStrays(t *testing.T) {
 	})
 }
 
-func TestFollowsAServiceThatComesToTakeMore(t *testing.T) { eachKind(t, raisedKinds, meetsTheDefaults) }
+func TestFollowsAServiceThatComesToTakeMore(t *testing.T) {
+	// Much depends on how soon after the change a test comes, so the median needs more jobs.
+	eachKind(t, raisedKinds, func(t *testing.T, k kind) { scoreMany(t, k, 3, nil).meetTheDefaults(t) })
+}
 
 func TestHeavyTasksAreNotFlooded(t *testing.T) {
 	for _, c := range []struct {
