@@ -53,7 +53,8 @@ export class Table {
   }
 
   /**
-   * It makes no call after its first change, so a stack overflow cannot leave the counts apart.
+   * It makes no call after its first change, so a stack overflow cannot leave the counts apart. Code that undoes it after
+   * an overflow makes no call at all: when the engine interrupts, one that has just fitted may not fit again.
    * @param {Task} task
    * @param {number} to
    */
@@ -76,6 +77,7 @@ export class Table {
    * @param {Task} task
    */
   enter(task) {
+    const { counts } = task;
     task.queued = this.clock.stamp();
     this.#move(task, QUEUED);
     try {
@@ -87,7 +89,9 @@ export class Table {
         this.slots.values[task.slot] = undefined;
         this.slots.size--;
       }
-      this.#move(task, OUTSIDE);
+      task.state = OUTSIDE;
+      if (counts !== undefined) counts[QUEUED]--;
+      if (task.terms.handle !== 0) this.#keys.counts[task.terms.handle * STATES + QUEUED]--;
       throw overflow;
     }
     this.waiting++;
@@ -132,16 +136,22 @@ export class Table {
    */
   suspend(attempt) {
     const { task } = attempt;
+    const { counts, terms } = task;
     const { history } = this;
     const { ends } = history;
     this.#move(task, SUSPENDED);
     try {
       this.#leaveLane(attempt, STEPPED_ASIDE);
-      this.#link.suspend(task.slot, task.terms.timeout === Infinity ? this.clock.time : performance.now());
+      this.#link.suspend(task.slot, terms.timeout === Infinity ? this.clock.time : performance.now());
     } catch (overflow) {
       history.lanes[attempt.lane] = attempt;
       history.ends = ends;
-      this.#move(task, RUNNING);
+      task.state = RUNNING;
+      if (counts !== undefined) counts[SUSPENDED]--;
+      if (terms.handle !== 0) {
+        this.#keys.counts[terms.handle * STATES + SUSPENDED]--;
+        this.#keys.counts[terms.handle * STATES + RUNNING]++;
+      }
       throw overflow;
     }
     this.suspended++;

@@ -11,9 +11,12 @@ class Latch {
   #resolve;
 
   wait() {
-    this.#promise ??= new Promise((resolve) => {
-      this.#resolve = resolve;
-    });
+    // A full stack can keep the executor from running. That promise has rejected, and later callers need another.
+    if (this.#promise === undefined || this.#resolve === undefined) {
+      this.#promise = new Promise((resolve) => {
+        this.#resolve = resolve;
+      });
+    }
     // One step later, as a task's rejection is, so that its handlers have run by then.
     return this.#promise.then();
   }

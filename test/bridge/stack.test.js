@@ -105,9 +105,10 @@ async function callAtEveryDepth(name) {
       assert.ok(!w.threw || overflowed(w.threw), `${at}: ${w.threw?.stack}`);
       const pending = Promise.allSettled([w.result]);
       await turn();
+      const idle = w.scheduler.idle();
       w.scheduler.resume();
       w.open();
-      const [[result], others] = await Promise.all([pending, w.others]);
+      const [[result], others] = await Promise.all([pending, w.others, idle]);
       const refused = Boolean(w.threw) || overflowed(result.reason);
       assert.ok(refused || result.status === 'fulfilled', `${at}: ${result.reason?.stack}`);
       await w.scheduler.idle();
@@ -148,6 +149,78 @@ for (const name of CALLS) {
     assert.deepEqual(refused, { first: name !== 'abort', last: false });
   });
 }
+
+/**
+ * Repeats calls at the brim of the stack while another thread interrupts this one, as the collector and the compiler do.
+ * An interrupt takes stack of its own, so a call can fail where the same one has just passed.
+ */
+async function callWhileInterrupted() {
+  const { once } = await import('node:events');
+  const { Worker } = await import('node:worker_threads');
+  process.on('unhandledRejection', (error) => assert.match(error.message, /call stack/));
+  const TASKS = 2000;
+  const scheduler = new Scheduler(TASKS);
+  const options = { key: 'k' };
+  const running = [];
+  let open;
+  const gate = new Promise((resolve) => {
+    open = resolve;
+  });
+  for (let i = 0; i < TASKS; i++) scheduler.add((task) => running.push(task) && gate, options);
+  while (running.length < TASKS) await turn();
+  scheduler.pause();
+
+  async function interrupt() {
+    const { Session } = await import('node:inspector');
+    const { parentPort, workerData: done } = await import('node:worker_threads');
+    const session = new Session();
+    session.connectToMainThread();
+    parentPort.postMessage('connected');
+    for (let i = 0; i < 100_000 && Atomics.wait(done, 0, 0, 0.01) === 'timed-out'; i++)
+      session.post('Runtime.getIsolateId');
+    session.disconnect();
+  }
+  const done = new Int32Array(new SharedArrayBuffer(4));
+  const worker = new Worker(`(${interrupt})()`, { eval: true, workerData: done, execArgv: [] });
+  await once(worker, 'message');
+
+  let suspended = 0;
+  let ran = 0;
+  const count = () => void ran++;
+  const suspend = () => running[suspended].suspend(gate) && suspended++;
+  const add = () => scheduler.add(count, options);
+  for (const call of [suspend, add]) {
+    call();
+    let framesLeft = 40;
+    const dive = () => {
+      try {
+        dive();
+      } catch {}
+      for (let i = framesLeft-- > 0 ? 45 : 0; i > 0; i--) {
+        try {
+          call();
+        } catch {}
+      }
+    };
+    dive();
+  }
+  Atomics.store(done, 0, 1);
+  await once(worker, 'exit');
+
+  const counts = ({ queued, running, suspended }) => ({ queued, running, suspended });
+  const before = counts(scheduler.stats());
+  assert.deepEqual(counts(scheduler.stats('k')), before);
+  scheduler.resume();
+  open();
+  await scheduler.idle();
+  assert.equal(ran, before.queued);
+  return [scheduler.stats(), scheduler.stats('k')].map(counts);
+}
+
+test('an add or a suspend that overflows is undone, even if no further call has room', async () => {
+  const nothing = { queued: 0, running: 0, suspended: 0 };
+  assert.deepEqual(await resultOf(callWhileInterrupted, { flags: ['--no-opt'] }), [nothing, nothing]);
+});
 
 test('the first use of the package may come on a nearly full stack', async () => {
   const results = await resultOf(async () => {
