@@ -95,9 +95,11 @@ func (e *Estimator) HasStrays() bool {
 	return e.strays.cures < 0 || e.strays.cures == 0 && e.strays.share > 0
 }
 
-// Closing reports whether the service is turning so much away that a retry
+// Closing reports whether the service may be turning so much away that a retry
 // would only be used up.
-func (e *Estimator) Closing() bool { return e.ceiling.closing() }
+func (e *Estimator) Closing() bool {
+	return e.ceiling.closing() || e.strays.doubtful() && e.ceiling.phase != givenUp
+}
 
 // KeepUntil returns when an estimator that is no longer used may be dropped.
 func (e *Estimator) KeepUntil() float64 { return max(e.traffic.lastEnd+memory, e.ceiling.nextStart) }
@@ -147,7 +149,7 @@ func (e *Estimator) Failed(a *Attempt) {
 func (e *Estimator) answered(a *Attempt) {
 	t, c, s := &e.traffic, &e.ceiling, &e.strays
 	t.lastAnswered = max(t.lastAnswered, a.number)
-	s.answered(a)
+	s.answered(t, a)
 	c.accepted += a.Weight
 	switch {
 	case c.limit == never:

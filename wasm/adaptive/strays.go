@@ -20,6 +20,8 @@ const (
 	// Retries are hopeless once hopelessAfter more have failed than were cured. One
 	// that was cured counts as cureWorth.
 	hopelessAfter, cureWorth, mostCures = 6, 4, 64
+	// Until so many have succeeded, a slow quota may have let only untried tasks through by chance.
+	fewestWitnesses = 16
 
 	// A run has between so many tasks in a row. More is an outage.
 	shortestRun, longestRun = 8, 300
@@ -48,12 +50,15 @@ type strays struct {
 	run, spare float64
 }
 
-func (s *strays) answered(a *Attempt) {
+func (s *strays) answered(t *traffic, a *Attempt) {
 	s.run, s.spare = greater(lesser(s.run, 2*longestRun)-1, 0), lesser(s.spare+sparePerAnswer, longestRun)
 	if a.isRetry() {
 		s.cures, s.suspects = lesser(greater(s.cures, -hopelessAfter)+cureWorth, mostCures), 0
 	} else if s.suspects > 0 && a.at >= s.suspectedAt {
-		s.cures, s.suspects = greater(s.cures-lesser(s.suspects, hopelessAfter), -2*hopelessAfter), 0
+		if t.successes >= fewestWitnesses {
+			s.cures = greater(s.cures-lesser(s.suspects, hopelessAfter), -2*hopelessAfter)
+		}
+		s.suspects = 0
 	}
 
 	s.attempts++
@@ -81,6 +86,10 @@ func (s *strays) count(t *traffic, a *Attempt) {
 
 // hopeless reports whether push-back is the fault of the tasks, not of the load.
 func (s *strays) hopeless() bool { return s.cures <= -hopelessAfter && s.run <= longestRun }
+
+// doubtful reports whether retries are failing in a row, and nothing yet says why.
+// Only an untried task can show whether the fault is theirs or the service has closed.
+func (s *strays) doubtful() bool { return s.cures == 0 && s.suspects >= hopelessAfter }
 
 // usual reports whether the push-back so far is within the share.
 func (s *strays) usual() bool { return s.share > 0 && s.excess <= chanceExcess+s.clump }
@@ -147,7 +156,7 @@ func (s *strays) mayBeARun(t *traffic, a *Attempt, p *PushBack) bool {
 		return false // so short a timeout is as likely a backlog's doing, and more attempts would add to it
 	}
 	cost := 1.0
-	if p.Retried && a.isRetry() {
+	if p.Retried && a.isRetry() && !s.doubtful() {
 		cost = 0 // the retries of a run come in a run too
 	} else if p.Retried || !p.Refused {
 		cost = cheapProbe

@@ -15,6 +15,9 @@ var shortfalls = map[string]float64{
 	"TestEachKeyFindsItsOwnLimit/equal-work: the median speed": 0.9,
 	// The largest tasks find too few tokens at every attempt, and nothing tells them apart.
 	"TestAQuotaOfTokensIsNotTakenForStrays/tokens: the median share failed": 0.02,
+	// A few cores pass for a wide service until the second wave ends, and short jobs need that wave to be 20.
+	"TestHeavyTasksAreNotFlooded/pool-of-4: the median peak": 20,
+	"TestHeavyTasksAreNotFlooded/processes: the median peak": 20,
 	// Such a run shows only at its timeouts, and then looks like an outage.
 	"TestACrawlerWithoutKeysIsNotHeldUpByBadHosts/without-retries/hanging-in-runs: the median speed": 0.75,
 }
@@ -98,6 +101,23 @@ func TestAQuotaOfTokensIsNotTakenForStrays(t *testing.T) {
 	})
 }
 
+func TestAQuotaOfAFewCallsAMinuteIsNotTakenForStrays(t *testing.T) {
+	fewAMinute := func(burst float64) func(*job, *rand.Rand) {
+		return func(j *job, r *rand.Rand) {
+			j.latency = between(r, 20, 5*second)
+			j.work = logNormal(j.latency, 0.3)
+			q := quota{math.Round(between(r, 3, 30)), minute, math.Round(burst * between(r, 1, 10))}
+			j.limitTo(q, math.Round(between(r, 10, 40)))
+		}
+	}
+	eachKind(t, []kind{{"bucket", 1, 1, fewAMinute(1)}, {"window", 1, 1, fewAMinute(0)}}, func(t *testing.T, k kind) {
+		s := scoreMany(t, k, 150, nil)
+		s.meetTheDefaults(t)
+		t.Logf("one job in 100 loses over %.0f%%", 100*quantile(s.failed, 0.99))
+		atMost(t, "the share that one job in 100 loses", quantile(s.failed, 0.99), 0.3)
+	})
+}
+
 func TestFollowsAServiceThatComesToTakeMore(t *testing.T) {
 	// Much depends on how soon after the change a test comes, so the median needs more jobs.
 	eachKind(t, raisedKinds, func(t *testing.T, k kind) { scoreMany(t, k, 3, nil).meetTheDefaults(t) })
@@ -115,7 +135,7 @@ func TestHeavyTasksAreNotFlooded(t *testing.T) {
 			var peaks []float64
 			eachSeed(func(seed uint64) { peaks = append(peaks, heavy.job(seed).auto().peak) })
 			t.Logf("at most %s at once", spread(peaks))
-			atMost(t, "the median peak", median(peaks), 20)
+			keepsTo(t, "the median peak", median(peaks), 12)
 			atLeast(t, "the median speed", median(score(t, heavy, nil).speed), 0.85)
 		})
 	}
