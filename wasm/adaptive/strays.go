@@ -94,10 +94,10 @@ func (s *strays) doubtful() bool { return s.cures == 0 && s.suspects >= hopeless
 // usual reports whether the push-back so far is within the share.
 func (s *strays) usual() bool { return s.share > 0 && s.excess <= chanceExcess+s.clump }
 
-// failsAgain reports whether a retry has hung or was pushed back among answers, where
+// failsAgain reports whether a retry was pushed back among answers, where
 // none has yet been cured. Until one is, only first attempts tell of the load.
 func (s *strays) failsAgain(t *traffic, a *Attempt) bool {
-	return s.cures <= 0 && t.successes >= fewestSamples && (t.passedOver(a) || a.isRetry() && t.hung(a))
+	return s.cures <= 0 && t.successes >= fewestSamples && t.passedOver(a)
 }
 
 // explain is asked before a cut. It reports whether push-back has gone on at a

@@ -222,6 +222,22 @@ func TestRecoversFromAnOutage(t *testing.T) {
 	}
 }
 
+// Once every task of a small job has been tried, only retries can find out when the service is back.
+func TestASmallJobOutlastsAnOutage(t *testing.T) {
+	for name, how := range map[string]answer{"503s": refused, "resets": dropped, "hanging": ignored} {
+		var failures []float64
+		eachOfSeed(20, func(seed uint64) {
+			r := rand.New(rand.NewPCG(seed, 0))
+			j := plainJob(int(between(r, 10, 100)), between(r, 20, 1000), 0.3)
+			j.seed, j.tasks, j.timeout, j.refusalTime = seed, 100, max(10*j.latency, 2*second), j.latency/10
+			from := between(r, 1, 4) * j.latency
+			j.gate = func(s *server, _ *request) answer { return either(from < s.now && s.now < from+30*second, how, served) }
+			failures = append(failures, j.auto().failed)
+		})
+		atMost(t, name+": the share that one job in four loses", quantile(failures, 0.75), 0.01)
+	}
+}
+
 // within counts the sorted times in a span.
 func within(times []float64, from, until float64) float64 {
 	first, _ := slices.BinarySearch(times, from)

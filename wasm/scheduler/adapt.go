@@ -153,7 +153,7 @@ func (s *Scheduler) pacedUntil(sc *scope) float64 { return s.adapter(sc).NextSta
 // retryPutOffUntil keeps a retry waiting while its service turns everything
 // away and another task could go in its place. Tasks then take turns at finding
 // out when the service is back, and none uses up its retries.
-func (s *Scheduler) retryPutOffUntil(t *task) float64 {
+func (s *Scheduler) retryPutOffUntil(slot int32, t *task) float64 {
 	sc, own := &s.whole, s.scope(t.key)
 	if t.key != noKey && own.estimator != 0 {
 		sc = own
@@ -164,8 +164,9 @@ func (s *Scheduler) retryPutOffUntil(t *task) float64 {
 	if sc == &s.whole && s.next() == 0 || sc != &s.whole && own.inLine == 0 {
 		return -never
 	}
-	// All ask again at the same moments, so that they need few wake-ups.
-	return retryRecheck * (math.Floor(s.now/retryRecheck) + 1)
+	// All ask again at the same moments, so that they need few wake-ups. The first to
+	// ask goes next, and that should be one that has had the fewest attempts.
+	return retryRecheck*(math.Floor(s.now/retryRecheck)+1) + 1 - 1/float64(s.progress.At(slot).attempt)
 }
 
 // retryRecheck is how often a retry that was put off asks again.

@@ -43,7 +43,7 @@ func (s *Scheduler) ConfirmRetry(slot int32) {
 
 // retry queues a task whose delay is over.
 func (s *Scheduler) retry(slot int32, t *task) {
-	if until := s.retryPutOffUntil(t); until > s.now {
+	if until := s.retryPutOffUntil(slot, t); until > s.now {
 		s.arm(attemptTimer, slot, t, until)
 		return
 	}
