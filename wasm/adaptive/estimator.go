@@ -185,6 +185,10 @@ func (e *Estimator) PushedBack(a *Attempt, p *PushBack) {
 		return
 	case c.phase == steady:
 		if s.explain(t, c, a, p) {
+			if s.cures > 0 && e.search.phase == opening {
+				// It may yet be a quota, and the opening has never run at its own limit.
+				e.search.setLimit(min(e.search.limit, growth*t.load))
+			}
 			c.lift(a.EndedAt)
 			return
 		}

@@ -22,6 +22,8 @@ const (
 	hopelessAfter, cureWorth, mostCures = 6, 4, 64
 	// Until so many have succeeded, a slow quota may have let only untried tasks through by chance.
 	fewestWitnesses = 16
+	// Where no untried task is left to tell, so many retries that fail in a row are the service's doing.
+	mostSuspects = 64
 
 	// A run has between so many tasks in a row. More is an outage.
 	shortestRun, longestRun = 8, 300
@@ -97,7 +99,8 @@ func (s *strays) usual() bool { return s.share > 0 && s.excess <= chanceExcess+s
 // failsAgain reports whether a retry was pushed back among answers, where
 // none has yet been cured. Until one is, only first attempts tell of the load.
 func (s *strays) failsAgain(t *traffic, a *Attempt) bool {
-	return s.cures <= 0 && t.successes >= fewestSamples && t.passedOver(a)
+	suspected := s.cures < 0 || s.cures == 0 && s.suspects < mostSuspects
+	return suspected && t.successes >= fewestSamples && t.passedOver(a)
 }
 
 // explain is asked before a cut. It reports whether push-back has gone on at a

@@ -97,8 +97,15 @@ func TestAQuotaOfTokensIsNotTakenForStrays(t *testing.T) {
 		t.Logf("speed %s; failed %s", spread(speeds), percents(failures))
 		reaches(t, "the median speed", median(speeds), 0.85)
 		keepsTo(t, "the median share failed", median(failures), 0.01)
-		atMost(t, "the worst share failed", slices.Max(failures), 0.25)
+		atMost(t, "the worst share failed", slices.Max(failures), 0.15)
 	})
+}
+
+func TestTakingAQuotaForStraysDoesNotFloodIt(t *testing.T) {
+	// In these jobs so many cuts in a row are futile that the ceiling is lifted.
+	for _, seed := range []uint64{5140, 5233} {
+		atMost(t, "the share failed", kind{"tokens", 1, 1, tokenQuota}.job(seed).auto().failed, 0.1)
+	}
 }
 
 func TestAQuotaOfAFewCallsAMinuteIsNotTakenForStrays(t *testing.T) {
@@ -113,8 +120,7 @@ func TestAQuotaOfAFewCallsAMinuteIsNotTakenForStrays(t *testing.T) {
 	eachKind(t, []kind{{"bucket", 1, 1, fewAMinute(1)}, {"window", 1, 1, fewAMinute(0)}}, func(t *testing.T, k kind) {
 		s := scoreMany(t, k, 150, nil)
 		s.meetTheDefaults(t)
-		t.Logf("one job in 100 loses over %.0f%%", 100*quantile(s.failed, 0.99))
-		atMost(t, "the share that one job in 100 loses", quantile(s.failed, 0.99), 0.3)
+		atMost(t, "the worst share failed", slices.Max(s.failed), 0.25)
 	})
 }
 
