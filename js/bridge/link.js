@@ -35,6 +35,8 @@ export class Link extends Outbox {
   heldUntil = -Infinity;
   spare = -0;
   lanesFull = false;
+  /** Whether Go has a use for the time that starts take. */
+  timesStarts = false;
   #owner;
   /** @type {Instance | undefined} */
   #go;
@@ -45,6 +47,8 @@ export class Link extends Outbox {
   #stale = false;
   /** The starts that Go has yet to hear were made. It takes back the others. */
   #began = 0;
+  /** How long those took. */
+  #spent = -0;
   #busy = false;
   #lingering = 0;
   /** @type {Alarm | undefined} */
@@ -153,6 +157,7 @@ export class Link extends Outbox {
       this.spare = words[format.ROUND_SPARE];
       this.lanesFull = ints[format.ROUND_FULL] !== 0;
       this.#carryOut(go, ints[format.ROUND_COUNT]);
+      if (this.timesStarts && this.#began > 0) this.#spent = performance.now() - now;
       owner.afterRound();
     } while (next === format.NEXT_NOW);
 
@@ -208,7 +213,8 @@ export class Link extends Outbox {
     for (let i = 0; i < length; i++) words[format.VALUES + i] = values[i];
     ints[format.HEADER_COUNT] = count;
     ints[format.HEADER_BEGAN] = this.#began;
-    this.#began = 0;
+    words[format.HEADER_SPENT] = this.#spent;
+    this.#began = this.#spent = 0;
     words[format.HEADER_NOW] = now;
     return go.cross(this.#handle, call);
   }

@@ -65,7 +65,7 @@ export class Settings {
     this.#link.setConcurrency(0, range);
     this.#link.limit = initial;
     this.concurrency = kept;
-    this.adapts = min !== max;
+    this.adapts = this.#link.timesStarts = min !== max;
   }
 
   /** @param {Rates} rate */

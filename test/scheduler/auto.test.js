@@ -40,6 +40,17 @@ for (const [tasks, speed] of [
   });
 }
 
+timed('tasks that block the event loop as they start are not opened up', async () => {
+  const scheduler = new Scheduler('auto');
+  let most = 0;
+  await scheduler.each(range(40), () => {
+    most = Math.max(most, limitOf(scheduler));
+    setTimeout.clock.tick(LATENCY / 5);
+    return sleep(LATENCY);
+  });
+  assertBetween(most, 8, 12);
+});
+
 timed('a narrow service is kept inside its timeout', async () => {
   await new Scheduler({ concurrency: 'auto', timeout: 4 * LATENCY }).each(range(1200), caller(4));
   assertBetween(used(1200, 4), 0.9, 1);

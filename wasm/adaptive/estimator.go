@@ -49,6 +49,8 @@ type Attempt struct {
 	Weight  float64
 	Timeout float64 // may be infinite
 	EndedAt float64
+	// StartTime is how long a start has kept the caller's event loop busy, lately. It may be 0.
+	StartTime float64
 	// FirstTrouble is the first earlier attempt of its task that was pushed back, if any.
 	FirstTrouble Mark
 }

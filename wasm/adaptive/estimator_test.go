@@ -28,7 +28,7 @@ func TestStaysSaneWhateverIsReported(t *testing.T) {
 				case draw < 200:
 					e.HeldBack()
 				case draw < 600 || len(running) == 0:
-					a := adaptive.Attempt{Weight: pick(1, 1, 1, heaviest), Timeout: pick(1e-9, 5, never, never)}
+					a := adaptive.Attempt{Weight: pick(1, 1, 1, heaviest), Timeout: pick(1e-9, 5, never, never), StartTime: pick(0, 0, 1e-9, step)}
 					if len(running) > 0 && r.IntN(3) == 0 {
 						a.FirstTrouble = running[0].Mark
 					}

@@ -34,6 +34,9 @@ type job struct {
 	arrival func(task int) float64    // nil if all are there from the start
 	tick    float64                   // the resolution of the scheduler's clock; 0 for exact
 	stalled func(now float64) float64 // until when the event loop stands still
+	// loopTime is what the event loop spends on a start, and on an answer. A start on a
+	// new lane, which has to connect, takes three times that.
+	loopTime float64
 
 	setUp func(*scheduler.Scheduler)
 	// watch is called after every round. What it changes shows in the next.
@@ -82,6 +85,8 @@ type run struct {
 	all         []client
 	round       scheduler.Round
 	inbox       []request
+	busyUntil   float64 // the event loop
+	lanes       int32   // that have been used
 
 	added, ended, succeeded int
 	ids                     int64
@@ -152,6 +157,11 @@ func (r *run) step() {
 		}
 		r.inbox, c = append(r.inbox, reply), int(reply.client)
 	}
+	if r.busyUntil > r.now {
+		r.all[c].wake = r.busyUntil
+		return
+	}
+	r.busyUntil = r.now + r.loopTime*float64(len(r.inbox))
 	if r.stalled != nil && r.stalled(r.now) > r.now {
 		r.all[c].wake = r.stalled(r.now)
 		return
@@ -180,9 +190,11 @@ func (r *run) serve(index int) {
 		arrival := r.produce(c)
 		c.Decide(r.clock(), &r.round)
 		c.limit = r.round.Limit
+		starts, idleAt := r.ids, r.busyUntil
 		for _, command := range r.round.Commands[:r.round.Count] {
 			r.obey(index, command)
 		}
+		c.Spent(r.busyUntil-idleAt, int32(r.ids-starts))
 		r.peak, r.last = max(r.peak, c.limit), c.limit
 		if r.watch != nil {
 			r.watch(&c.Scheduler, r.now, c.limit)
@@ -258,7 +270,10 @@ func (r *run) obey(index int, command scheduler.Command) {
 		if r.trace {
 			r.starts, r.waits = append(r.starts, r.now), append(r.waits, r.now-a.addedAt)
 		}
-		r.servers[r.host(int(a.task))].accept(request{id: a.id, task: a.task, slot: command.Slot, client: int16(index)}, r.now)
+		r.busyUntil += either(command.Lane >= r.lanes, 3*r.loopTime, r.loopTime)
+		r.lanes = max(r.lanes, command.Lane+1)
+		sent := request{id: a.id, task: a.task, slot: command.Slot, client: int16(index), delay: r.busyUntil - r.now}
+		r.servers[r.host(int(a.task))].accept(sent, r.now)
 	case scheduler.CommandTimeOut: // the service works on, unaware
 		r.pushedBack++
 		r.fail(c, command.Slot, scheduler.PushBack{}, true)

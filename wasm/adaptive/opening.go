@@ -30,6 +30,13 @@ const (
 	shortestTrip = 8
 	// safeShare is how much of its timeout the opening may bring an attempt to use.
 	safeShare = 0.6
+	// loopShare is how much of a round trip its starts may take of the event loop.
+	// More would only wait for the loop, and hold their memory meanwhile.
+	loopShare = 0.5
+
+	// A wide wave starts and ends in clumps, which wait for the event loop and for new
+	// connections. So part of a round trip ends the opening only with a rise of clumpRise.
+	clumpRise = 2
 )
 
 // The first wave is the attempts that start before any has ended.
@@ -104,9 +111,10 @@ func (s *search) open(t *traffic, a *Attempt, count float64) {
 	s.grow(a, lesser(greater(times*a.load, a.load+a.Weight), s.limit+step*times*weight), a.load)
 }
 
-// grow raises the limit, as far as the timeout of an attempt that met some load allows.
+// grow raises the limit, as far as the event loop allows, and the timeout of an attempt that met some load.
 func (s *search) grow(a *Attempt, limit, load float64) {
 	limit = lesser(limit, load*safeShare*a.Timeout/a.latency())
+	limit = lesser(limit, loopShare*a.Weight*a.latency()/a.StartTime)
 	s.setLimit(s.limit + greater(limit-s.limit, 0)*lesser(a.latency()/shortestTrip, 1))
 }
 
@@ -122,8 +130,11 @@ func (s *search) skew() float64 { return 2 * s.scatter() }
 
 // flooded reports whether the opening has gone past the capacity.
 func (s *search) flooded() bool {
-	w := &s.window
-	return s.late >= max(fewestSamples*w.task(), lateShare*w.load()) && s.rise() > s.margin()*s.plain()
+	w, plain := &s.window, s.margin()*s.plain()
+	if s.limit > firstGrowth*s.first.size && !w.whole() {
+		plain = max(plain, clumpRise)
+	}
+	return s.late >= max(fewestSamples*w.task(), lateShare*w.load()) && s.rise() > plain
 }
 
 func (s *search) judgeOpening(t *traffic) {

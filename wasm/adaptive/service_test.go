@@ -41,6 +41,7 @@ type quota struct{ limit, interval, burst float64 }
 
 type request struct {
 	due, work, wait float64
+	delay           float64 // in being sent, which is added to its answer
 	id              int64
 	task, slot      int32
 	client          int16
@@ -82,7 +83,7 @@ func (s *server) accept(r request, now float64) {
 		s.backlog = append(s.backlog, r)
 		s.assign()
 	case cached, refused, dropped:
-		r.due = now + s.refusalTime + s.transit
+		r.due = now + s.refusalTime + s.transit + r.delay
 		s.replies.push(r)
 	}
 	s.plan()
@@ -146,11 +147,12 @@ func (s *server) step() (r request, answered bool) {
 	}
 	r = s.busy.pop()
 	s.assign()
-	if s.transit > 0 {
-		r.due = s.now + s.transit
+	away := s.transit + r.delay
+	if away > 0 {
+		r.due = s.now + away
 		s.replies.push(r)
 	}
-	return r, s.transit == 0
+	return r, away == 0
 }
 
 // A heap orders requests by due. With container/heap, allocation would take

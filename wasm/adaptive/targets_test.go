@@ -18,6 +18,8 @@ var shortfalls = map[string]float64{
 	// A few cores pass for a wide service until the second wave ends, and short jobs need that wave to be 20.
 	"TestHeavyTasksAreNotFlooded/pool-of-4: the median peak": 20,
 	"TestHeavyTasksAreNotFlooded/processes: the median peak": 20,
+	// Both take three round trips, and the opening makes a few more connections.
+	"TestShortJobsBeatAFixedTwenty/real-client: the median speed of 50 tasks over a fixed 20's": 0.98,
 	// Such a run shows only at its timeouts, and then looks like an outage.
 	"TestACrawlerWithoutKeysIsNotHeldUpByBadHosts/without-retries/hanging-in-runs: the median speed": 0.75,
 }
@@ -176,8 +178,14 @@ func spread(values []float64) string {
 // scattered spreads latencies as widely as those of calls over the internet.
 func scattered(j *job, r *rand.Rand) { j.work = logNormal(j.latency, between(r, 0.35, 0.7)) }
 
+// realClient makes the event loop work for each call, about as much as axios does.
+func realClient(j *job, r *rand.Rand) {
+	j.latency, j.loopTime = between(r, 50, 500), between(r, 0.2, 0.8)
+	j.work = logNormal(j.latency, between(r, 0.03, 0.3))
+}
+
 func TestShortJobsBeatAFixedTwenty(t *testing.T) {
-	kinds := []kind{{"ample", 1000, 1000, func(*job, *rand.Rand) {}}, {"scattered", 1000, 1000, scattered}}
+	kinds := []kind{{"ample", 1000, 1000, func(*job, *rand.Rand) {}}, {"scattered", 1000, 1000, scattered}, {"real-client", 1000, 1000, realClient}}
 	eachKind(t, kinds, func(t *testing.T, k kind) {
 		for _, c := range []struct{ tasks, want float64 }{{50, 1}, {200, 1.8}, {1000, 4}} {
 			var ratios []float64
@@ -187,7 +195,7 @@ func TestShortJobsBeatAFixedTwenty(t *testing.T) {
 				ratios = append(ratios, j.auto().rate/j.fixed(20).rate)
 			})
 			t.Logf("%g tasks: %s", c.tasks, spread(ratios))
-			atLeast(t, "the median speed over a fixed 20", median(ratios), c.want)
+			reaches(t, fmt.Sprintf("the median speed of %g tasks over a fixed 20's", c.tasks), median(ratios), c.want)
 		}
 	})
 }

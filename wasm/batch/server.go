@@ -57,6 +57,7 @@ func (srv *Server) answer() {
 		return
 	}
 	s.Began(b.Header.Began)
+	s.Spent(b.Header.Spent, b.Header.Began)
 	apply(s, b)
 	switch srv.call {
 	case schema.CallDecide:

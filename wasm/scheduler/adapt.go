@@ -13,6 +13,8 @@ type adapters struct {
 	all   store.Pool[adapter]
 	made  int64
 
+	startTime float64 // how long a start has kept the host busy, lately
+
 	marks    store.Chunks[[2]mark] // by lane: for the scheduler, and for the task's key
 	troubles store.Chunks[trouble] // by slot
 }
@@ -57,6 +59,13 @@ func (s *Scheduler) stopAdapting(sc *scope) {
 	}
 }
 
+// Spent reports how long the host took to make so many starts.
+func (s *Scheduler) Spent(ms float64, starts int32) {
+	if a := &s.adapters; a.inUse && starts > 0 {
+		a.startTime = (a.startTime + max(ms, 0)/float64(starts)) / 2
+	}
+}
+
 // adaptToStart follows the issue of a start or a resumption.
 func (s *Scheduler) adaptToStart(t *task) {
 	marks := s.adapters.marks.Reach(t.lane)
@@ -78,7 +87,7 @@ func (s *Scheduler) markStart(sc *scope, t *task, m *mark) {
 // The caller places the key.
 func (s *Scheduler) adaptToEnd(slot int32, t *task, ending *Ending, at float64) {
 	marks, terms, kind := s.adapters.marks.Reach(t.lane), s.terms.of(t.terms), ending.PushBack.Kind
-	a := adaptive.Attempt{Weight: float64(terms.Weight), Timeout: terms.Timeout, EndedAt: at}
+	a := adaptive.Attempt{Weight: float64(terms.Weight), Timeout: terms.Timeout, EndedAt: at, StartTime: s.adapters.startTime}
 	earlier, retried := &untroubled, false
 	if terms.Retry.Retries > 0 {
 		attempt := int64(s.progress.At(slot).attempt)

@@ -79,9 +79,10 @@ type Buffer struct {
 	Header struct {
 		Sequence float64 // written last by Go, as proof that the call ran to its end
 		Now      float64
-		Began    int32 // starts made since the last call, which count before its events
-		Count    int32 // of events
-		Key      int32 // to inspect
+		Spent    float64 // how long the host took to make the starts in Began; 0 unless the scheduler's limit adapts
+		Began    int32   // starts made since the last call, which count before its events
+		Count    int32   // of events
+		Key      int32   // to inspect
 	}
 	View   scheduler.View
 	Round  scheduler.Round
