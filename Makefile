@@ -54,8 +54,9 @@ bench: build $(call installed,bench/ node-example/)
 soak: build
 	node --expose-gc test/soak.js
 
+# A count of inputs, as Go 1.26's fuzzer can report the end of a time limit as a failure.
 fuzz:
-	go test ./wasm/scheduler -run '^$$' -fuzz FuzzModel -fuzztime 10m -fuzzminimizetime 20x
+	go test ./wasm/scheduler -run '^$$' -fuzz FuzzModel -fuzztime 2000000x -fuzzminimizetime 20x
 
 pgo:
 	go run -trimpath ./wasm/profile
