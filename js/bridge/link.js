@@ -35,8 +35,8 @@ export class Link extends Outbox {
   heldUntil = -Infinity;
   spare = -0;
   lanesFull = false;
-  /** Whether Go has a use for the time that starts take. */
-  timesStarts = false;
+  /** Whether the scheduler's own limit adapts. Only then are starts timed. */
+  adapts = false;
   #owner;
   /** @type {Instance | undefined} */
   #go;
@@ -157,7 +157,7 @@ export class Link extends Outbox {
       this.spare = words[format.ROUND_SPARE];
       this.lanesFull = ints[format.ROUND_FULL] !== 0;
       this.#carryOut(go, ints[format.ROUND_COUNT]);
-      if (this.timesStarts && this.#began > 0) this.#spent = performance.now() - now;
+      if (this.adapts && this.#began > 0) this.#spent = performance.now() - now;
       owner.afterRound();
     } while (next === format.NEXT_NOW);
 

@@ -126,7 +126,7 @@ export class Dispatcher {
 
   /** Whether the errors and responses of HTTP clients count as push-back. @param {Task} task */
   recognises({ terms }) {
-    return terms.retry.retries > 0 || this.settings.adapts || this.settings.keys.adapts(terms.handle);
+    return terms.retry.retries > 0 || this.link.adapts || this.settings.keys.adapts(terms.handle);
   }
 
   /**

@@ -25,7 +25,6 @@ export class Settings {
   /** @type {PerKey | undefined} */
   perKey;
   paused = false;
-  adapts = false;
   countsCost = false;
   #link;
 
@@ -65,7 +64,7 @@ export class Settings {
     this.#link.setConcurrency(0, range);
     this.#link.limit = initial;
     this.concurrency = kept;
-    this.adapts = this.#link.timesStarts = min !== max;
+    this.#link.adapts = min !== max;
   }
 
   /** @param {Rates} rate */
